@@ -1,0 +1,1 @@
+//! The flags that name input and output files, and printing a result of rows.

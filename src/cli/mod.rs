@@ -1,0 +1,138 @@
+//! The command line: a file a command, each with its arguments and a `run` that renders the result.
+
+mod bandwidth;
+mod bcast;
+mod bench;
+mod buildlog;
+mod candybox;
+mod check;
+mod compare;
+mod devices;
+mod etcd;
+mod files;
+mod hash;
+mod manual;
+mod matpow;
+mod radix;
+mod reduce_by_key;
+mod srcaddr;
+mod synctest;
+mod ucx;
+mod ui;
+mod values;
+mod warpsum;
+mod wildcard;
+mod zmq;
+
+use std::time::Duration;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::error::{Result, Status};
+use crate::process;
+use ui::{Format, Ui};
+
+/// Verified, tuned primitives and probes for a GPU cluster node, in one binary
+///
+/// Exit status: 0 yes; 1 a true "no" (no match, no route, a wrong result, a failed check);
+/// 2 bad usage, bad input or another error; 3 this machine lacks what was asked for;
+/// 124 --timeout ran out.
+#[derive(Parser)]
+#[command(name = "hpcx", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// How to print the answer
+    #[arg(long, global = true, help_heading = GLOBAL, value_enum, default_value_t = Format::Table)]
+    format: Format,
+
+    /// Short for --format json
+    #[arg(long, global = true, help_heading = GLOBAL, conflicts_with = "format")]
+    json: bool,
+
+    /// End the whole command with status 124 after this long, such as 500ms or 2s
+    #[arg(long, global = true, help_heading = GLOBAL, value_name = "DURATION", value_parser = values::duration)]
+    timeout: Option<Duration>,
+
+    /// CPU threads to use [default: as many as the affinity and cgroup allow]
+    #[arg(long, global = true, help_heading = GLOBAL, value_name = "N", value_parser = values::count_in(1..=4096))]
+    threads: Option<usize>,
+}
+
+const GLOBAL: &str = "Global options";
+
+#[derive(Subcommand)]
+enum Command {
+    Warpsum(warpsum::Args),
+    Radix(radix::Args),
+    ReduceByKey(reduce_by_key::Args),
+    Hash(hash::Args),
+    Matpow(matpow::Args),
+    Candybox(candybox::Args),
+    Wildcard(wildcard::Args),
+    Buildlog(buildlog::Args),
+    Srcaddr(srcaddr::Args),
+    Bcast(bcast::Args),
+    Ucx(ucx::Args),
+    Zmq(zmq::Args),
+    Etcd(etcd::Args),
+    Devices(devices::Args),
+    Bandwidth(bandwidth::Args),
+    Synctest(synctest::Args),
+    Check(check::Args),
+    Compare(compare::Args),
+    Completions(manual::CompletionsArgs),
+    Man(manual::ManArgs),
+}
+
+/// The whole definition, from which help, man pages and completions all come.
+fn definition() -> clap::Command {
+    fn accept_negative_numbers(command: clap::Command) -> clap::Command {
+        command.allow_negative_numbers(true).mut_subcommands(accept_negative_numbers)
+    }
+    accept_negative_numbers(Cli::command())
+}
+
+pub fn run() -> Result<Status> {
+    let matches = definition().get_matches();
+    let cli = Cli::from_arg_matches(&matches)?;
+    process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));
+    if let Some(limit) = cli.timeout {
+        process::set_timeout(limit);
+    }
+    if let Some(threads) = cli.threads {
+        process::set_threads(threads)?;
+    }
+    let ui = &Ui { format: if cli.json { Format::Json } else { cli.format } };
+    match cli.command {
+        Command::Warpsum(args) => warpsum::run(args, ui),
+        Command::Radix(args) => radix::run(args, ui),
+        Command::ReduceByKey(args) => reduce_by_key::run(args, ui),
+        Command::Hash(args) => hash::run(args, ui),
+        Command::Matpow(args) => matpow::run(args, ui),
+        Command::Candybox(args) => candybox::run(args, ui),
+        Command::Wildcard(args) => wildcard::run(args, ui),
+        Command::Buildlog(args) => buildlog::run(args, ui),
+        Command::Srcaddr(args) => srcaddr::run(args, ui),
+        Command::Bcast(args) => bcast::run(args, ui),
+        Command::Ucx(args) => ucx::run(args, ui),
+        Command::Zmq(args) => zmq::run(args, ui),
+        Command::Etcd(args) => etcd::run(args, ui),
+        Command::Devices(args) => devices::run(args, ui),
+        Command::Bandwidth(args) => bandwidth::run(args, ui),
+        Command::Synctest(args) => synctest::run(args, ui),
+        Command::Check(args) => check::run(args, ui),
+        Command::Compare(args) => compare::run(args, ui),
+        Command::Completions(args) => manual::completions(args, ui),
+        Command::Man(args) => manual::man(args),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        super::definition().debug_assert();
+    }
+}

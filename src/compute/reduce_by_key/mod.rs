@@ -1,0 +1,1 @@
+//! reduce_by_key.

@@ -1,0 +1,32 @@
+//! Seeded data in which each item depends on its position alone, so threads can fill it in any order.
+
+use rayon::prelude::*;
+
+use super::Element;
+use crate::error::Result;
+use crate::process::require_memory;
+
+/// SplitMix64: a bijection whose output passes for random. The peers in tests/peers use the same.
+#[inline]
+pub fn mix(x: u64) -> u64 {
+    let x = x.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let x = (x ^ (x >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let x = (x ^ (x >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    x ^ (x >> 31)
+}
+
+/// The random bits at `position`. With seed 0 they are `mix(position)`, which is the peers' data.
+#[inline]
+pub fn bits(seed: u64, position: u64) -> u64 {
+    mix(position.wrapping_add(seed.wrapping_mul(0xD1B5_4A32_D192_ED03)))
+}
+
+/// `item(0)` to `item(n - 1)`, or a quick refusal if they do not fit in memory.
+pub fn generate<T: Send>(n: usize, item: impl Fn(u64) -> T + Sync) -> Result<Vec<T>> {
+    require_memory(n as u128 * size_of::<T>() as u128, format_args!("generating {n} items"))?;
+    Ok((0..n).into_par_iter().with_min_len(1 << 14).map(|position| item(position as u64)).collect())
+}
+
+pub fn uniform<T: Element>(n: usize, seed: u64) -> Result<Vec<T>> {
+    generate(n, |position| T::uniform(bits(seed, position)))
+}

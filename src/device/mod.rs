@@ -1,0 +1,5 @@
+//! The GPU: its context, buffers and kernels.
+
+mod choice;
+
+pub use choice::Choice;

@@ -1,0 +1,100 @@
+//! The one error type, and the exit statuses that errors and answers map to.
+
+use std::fmt::{self, Display};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How a command ended. The discriminant is the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Yes = 0,
+    /// A true "no": no match, no route, a wrong result, a failed check.
+    No = 1,
+    /// Bad usage, bad input or any other error.
+    Failed = 2,
+    /// This machine lacks what was asked for.
+    Unavailable = 3,
+    TimedOut = 124,
+}
+
+impl From<bool> for Status {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+/// What failed and why, with a hint of what to try.
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub status: Status,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Display) -> Self {
+        Self::with_status(Status::Failed, message)
+    }
+
+    pub fn no(message: impl Display) -> Self {
+        Self::with_status(Status::No, message)
+    }
+
+    pub fn unavailable(message: impl Display) -> Self {
+        Self::with_status(Status::Unavailable, message)
+    }
+
+    pub fn with_status(status: Status, message: impl Display) -> Self {
+        Self { status, message: message.to_string(), hint: None }
+    }
+
+    pub fn hint(mut self, hint: impl Display) -> Self {
+        self.hint = Some(hint.to_string());
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl<E: std::error::Error> From<E> for Error {
+    fn from(cause: E) -> Self {
+        Self::new(cause)
+    }
+}
+
+/// Puts what was being done in front of an error's cause, keeping its status and hint.
+pub trait Context<T> {
+    fn with_context<D: Display>(self, what: impl FnOnce() -> D) -> Result<T>;
+
+    fn context(self, what: impl Display) -> Result<T>
+    where
+        Self: Sized,
+    {
+        self.with_context(|| what)
+    }
+}
+
+impl<T, E: Into<Error>> Context<T> for Result<T, E> {
+    fn with_context<D: Display>(self, what: impl FnOnce() -> D) -> Result<T> {
+        self.map_err(|cause| {
+            let mut error: Error = cause.into();
+            error.message = format!("{}: {}", what(), error.message);
+            error
+        })
+    }
+}
+
+/// Returns an error with exit status 2. A hint may follow the message: `bail!("…"; "try …")`.
+macro_rules! bail {
+    ($($message:expr),+; $($hint:expr),+ $(,)?) => {
+        return Err($crate::error::Error::new(format!($($message),+)).hint(format!($($hint),+)))
+    };
+    ($($message:expr),+ $(,)?) => {
+        return Err($crate::error::Error::new(format!($($message),+)))
+    };
+}
+pub(crate) use bail;

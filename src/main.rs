@@ -1,0 +1,24 @@
+//! hpcx: verified, tuned primitives and probes for a GPU cluster node. See man/architecture.md.
+
+mod cli;
+mod compute;
+mod data;
+mod device;
+mod error;
+mod net;
+mod node;
+mod process;
+mod report;
+mod text;
+mod timing;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    process::report_panics();
+    let status = cli::run().unwrap_or_else(|error| {
+        process::announce(&error);
+        error.status
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,8 @@
+//! Commands that probe the network stack.
+
+pub mod bcast;
+pub mod etcd;
+pub mod mpi;
+pub mod srcaddr;
+pub mod ucx;
+pub mod zmq;

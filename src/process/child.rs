@@ -1,0 +1,85 @@
+//! Children that never outlive this process.
+
+use std::os::unix::process::CommandExt;
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use nix::sys::prctl;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpid, getppid};
+
+use super::{Cleanup, lock};
+use crate::error::{Context, Result};
+
+type Process = Mutex<std::process::Child>;
+
+/// How long a child may take to die. One stuck in a driver never does, and must not hold us up.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// A command that runs another copy of this binary.
+pub fn myself() -> Result<Command> {
+    Ok(Command::new(std::env::current_exe().context("cannot find this program's own file")?))
+}
+
+/// A child that is killed when this value is dropped or this process ends, even by SIGKILL.
+pub struct Child {
+    pub stdin: Option<ChildStdin>,
+    pub stdout: Option<ChildStdout>,
+    pub stderr: Option<ChildStderr>,
+    process: Arc<Process>,
+    _killer: Cleanup,
+}
+
+impl Child {
+    /// The kernel ties the child to the calling *thread*, which must therefore outlive it.
+    pub fn spawn(command: &mut Command) -> Result<Self> {
+        let parent = getpid();
+        // SAFETY: prctl and getppid are async-signal-safe, and nothing is allocated.
+        unsafe {
+            command.pre_exec(move || {
+                prctl::set_pdeathsig(Signal::SIGKILL)?;
+                if getppid() == parent { Ok(()) } else { Err(nix::Error::ESRCH.into()) }
+            });
+        }
+        let spawned = command.spawn();
+        let mut process = spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let (stdin, stdout, stderr) = (process.stdin.take(), process.stdout.take(), process.stderr.take());
+        let process = Arc::new(Mutex::new(process));
+        let doomed = Arc::clone(&process);
+        let _killer = Cleanup::new(move || {
+            let _ = lock(&doomed).kill();
+            let _ = wait_for(&doomed, GRACE);
+        });
+        Ok(Self { stdin, stdout, stderr, process, _killer })
+    }
+
+    pub fn id(&self) -> u32 {
+        lock(&self.process).id()
+    }
+
+    /// Does nothing once the child has ended, when its id may be another process's.
+    pub fn signal(&self, signal: Signal) {
+        let mut process = lock(&self.process);
+        if let Ok(None) = process.try_wait() {
+            let _ = kill(Pid::from_raw(process.id() as i32), signal);
+        }
+    }
+
+    /// The exit status, if the child ends within `limit`, which may be zero or `Duration::MAX`.
+    pub fn wait_for(&self, limit: Duration) -> Result<Option<ExitStatus>> {
+        wait_for(&self.process, limit)
+    }
+}
+
+fn wait_for(process: &Process, limit: Duration) -> Result<Option<ExitStatus>> {
+    let start = Instant::now();
+    loop {
+        let status = lock(process).try_wait().context("cannot wait for a child process")?;
+        let waited = start.elapsed();
+        if status.is_some() || waited >= limit {
+            return Ok(status);
+        }
+        std::thread::sleep((waited / 8).clamp(Duration::from_micros(50), Duration::from_millis(20)));
+    }
+}

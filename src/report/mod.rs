@@ -1,0 +1,44 @@
+//! What commands say: one report type, its renderers, and the sink for warnings and progress.
+
+mod measurement;
+pub mod plot;
+mod sink;
+mod table;
+mod text;
+
+pub use measurement::{Hardware, Measurement, measurement_table};
+#[cfg(test)]
+pub use sink::Quiet;
+pub use sink::{Progress, Sink, Unit};
+pub use table::Table;
+pub use text::{Bytes, Float, csv_text, figure, printable};
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the JSON format. Reports of every earlier version must keep opening.
+pub const SCHEMA: u32 = 1;
+
+/// What `--json` prints, and what `compare` reads back.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Report<R> {
+    pub schema: u32,
+    pub hpcx: String,
+    pub command: String,
+    pub host: String,
+    pub result: R,
+    #[serde(default)]
+    pub measurements: Vec<Measurement>,
+}
+
+impl<R> Report<R> {
+    pub fn new(command: &str, result: R, measurements: Vec<Measurement>) -> Self {
+        Self {
+            schema: SCHEMA,
+            hpcx: env!("CARGO_PKG_VERSION").to_owned(),
+            command: command.to_owned(),
+            host: crate::process::host_name(),
+            result,
+            measurements,
+        }
+    }
+}

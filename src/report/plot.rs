@@ -1,0 +1,1 @@
+//! Sweeps drawn as SVG.

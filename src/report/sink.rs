@@ -1,0 +1,36 @@
+//! Where modules send warnings and progress, since they never print.
+
+/// What a task's progress is counted in.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Bytes,
+    Steps,
+}
+
+pub trait Sink: Sync {
+    fn warn(&self, message: &str);
+
+    /// Shows a task of `total` units until the returned value is dropped.
+    fn progress(&self, task: &str, total: u64, unit: Unit) -> Box<dyn Progress>;
+}
+
+pub trait Progress: Send + Sync {
+    fn advance(&self, units: u64);
+}
+
+/// Shows nothing.
+impl Progress for () {
+    fn advance(&self, _: u64) {}
+}
+
+#[cfg(test)]
+pub struct Quiet;
+
+#[cfg(test)]
+impl Sink for Quiet {
+    fn warn(&self, _: &str) {}
+
+    fn progress(&self, _: &str, _: u64, _: Unit) -> Box<dyn Progress> {
+        Box::new(())
+    }
+}

@@ -1,0 +1,84 @@
+//! How single values are spelt.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+use serde::{Serialize, Serializer};
+
+/// A float in its shortest exact spelling. JSON has no NaN or infinity, so there they are strings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Float<T = f64>(pub T);
+
+impl<T: ryu::Float> Display for Float<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(ryu::Buffer::new().format(self.0))
+    }
+}
+
+impl<T: ryu::Float + Into<f64> + Serialize> Serialize for Float<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.into().is_finite() { self.0.serialize(serializer) } else { serializer.collect_str(self) }
+    }
+}
+
+/// A rounded size for people: `1.5 GiB`.
+pub struct Bytes(pub u128);
+
+impl Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+        let power = (self.0.max(1).ilog(1024) as usize).min(UNITS.len() - 1);
+        let amount = format!("{:.1}", self.0 as f64 / 1024f64.powi(power as i32));
+        write!(f, "{} {}", amount.trim_end_matches(".0"), UNITS[power])
+    }
+}
+
+/// A measured figure with at least three significant digits.
+pub fn figure(value: f64) -> String {
+    let decimals = if value == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
+    format!("{value:.*}", decimals.clamp(0.0, 6.0) as usize)
+}
+
+/// Escapes control characters other than tab and newline, which would drive a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let drives = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(drives) {
+        return text.into();
+    }
+    let spelt = |c: char| if drives(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spelt).collect::<String>().into()
+}
+
+/// A CSV cell that a spreadsheet will not run: text that looks like a formula gets an apostrophe.
+pub fn csv_text(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.len() > 1 && text.parse::<f64>().is_err() {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_are_short_and_json_safe() {
+        let floats = [0.1, -0.0, 1e300, f64::NAN, f64::NEG_INFINITY].map(Float);
+        assert_eq!(floats.map(|float| float.to_string()), ["0.1", "-0.0", "1e300", "NaN", "-inf"]);
+        assert_eq!(serde_json::to_string(&floats[3..]).unwrap(), r#"["NaN","-inf"]"#);
+        assert_eq!(serde_json::to_string(&Float(0.1f32)).unwrap(), "0.1");
+    }
+
+    #[test]
+    fn sizes_and_figures_are_rounded() {
+        assert_eq!([0, 1023, 1536, 1 << 30].map(|n| Bytes(n).to_string()), ["0 B", "1023 B", "1.5 KiB", "1 GiB"]);
+        assert_eq!([0.0, 0.01234, 5.912, 687.6, 45400.2].map(figure), ["0", "0.0123", "5.91", "688", "45400"]);
+    }
+
+    #[test]
+    fn text_stays_text() {
+        assert_eq!(printable("a\x1b[2J\tb"), "a\\u{1b}[2J\tb");
+        assert_eq!(["=1+1", "-5", "-x", "node"].map(csv_text), ["'=1+1", "-5", "'-x", "node"]);
+    }
+}

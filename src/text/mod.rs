@@ -1,0 +1,4 @@
+//! Commands that read text.
+
+pub mod buildlog;
+pub mod wildcard;

@@ -1,0 +1,1 @@
+//! Reading and writing files, which every compute command shares.

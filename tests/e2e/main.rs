@@ -1,0 +1,23 @@
+//! End-to-end tests: a file a command. Names that start with `gpu_` need a GPU, or the stand-in driver.
+
+mod bandwidth;
+mod bcast;
+mod buildlog;
+mod candybox;
+mod check;
+mod compare;
+mod devices;
+mod etcd;
+mod files;
+mod hash;
+mod manual;
+mod matpow;
+mod radix;
+mod reduce_by_key;
+mod srcaddr;
+mod support;
+mod synctest;
+mod ucx;
+mod warpsum;
+mod wildcard;
+mod zmq;

@@ -1,0 +1,1 @@
+//! `hpcx reduce-by-key`.
