@@ -1,5 +1,25 @@
-//! The GPU: its context, buffers and kernels.
+//! Where work runs: choosing a device, and a GPU's context, memory and kernels.
 
 mod choice;
+mod cpu;
+mod driver;
+mod gpu;
+mod info;
+mod kernel;
+mod memory;
+mod module;
+pub mod nvml;
+mod stream;
+mod transfer;
 
-pub use choice::Choice;
+pub use choice::{Choice, Device, Job};
+pub use cpu::{cpu, vectorised};
+pub(crate) use driver::cuda;
+pub use driver::{cuda_version, gpu_count, outcome};
+pub use gpu::Gpu;
+pub use info::Info;
+pub use kernel::{Arg, ByValue, Kernel};
+pub use memory::{Buffer, Pinned, Span};
+pub use module::Module;
+pub(crate) use module::module;
+pub use stream::{Event, Stream};

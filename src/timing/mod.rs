@@ -1,7 +1,9 @@
 //! The one sampler that times every command, and the statistics of its samples.
 
+mod gpu;
 mod stats;
 
+pub use gpu::GpuTimer;
 pub use stats::Stats;
 
 use std::time::{Duration, Instant};

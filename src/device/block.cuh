@@ -1,0 +1,48 @@
+// What the threads of a block do together. All of them must make each call.
+#pragma once
+#include "device/warp.cuh"
+
+// The shared memory whose size the launch gives.
+extern __shared__ __align__(16) u8 dynamic_shared_bytes[];
+template <class T> INLINE T *dynamic_shared() { return (T *)dynamic_shared_bytes; }
+
+// The sum of the values of the threads before this one; `total` gets the whole block's.
+template <u32 THREADS, class T> INLINE T block_exclusive_sum(T value, T &total) {
+  __shared__ T of_warp[THREADS / WARP];
+  T inclusive = warp_inclusive_sum(value);
+  __syncthreads();  // An earlier call may still be reading.
+  if (lane_index() == WARP - 1) of_warp[warp_index()] = inclusive;
+  __syncthreads();
+  T own = lane_index() < THREADS / WARP ? of_warp[lane_index()] : T(0);
+  T warps = warp_inclusive_sum(own);
+  total = shuffle(warps, WARP - 1);
+  return shuffle(warps - own, warp_index()) + inclusive - value;
+}
+
+// True in the one block that gets here last, which then sees what all others wrote before their
+// call, if it loads with __ldcg. `arrivals` starts at 0 and is left at 0.
+INLINE bool is_last_block(u32 *arrivals) {
+  __shared__ bool last;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __threadfence();
+    last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
+    if (last) __threadfence();
+  }
+  __syncthreads();
+  return last;
+}
+
+// For a kernel launched as `overlapping`: waits until the kernel before it has ended.
+INLINE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Lets an `overlapping` kernel after this one get ready, once every block has called this.
+INLINE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}

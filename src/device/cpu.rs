@@ -1,0 +1,22 @@
+//! The CPU as a device.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use crate::report::Hardware;
+
+pub fn cpu() -> Hardware {
+    let model = File::open("/proc/cpuinfo").ok().and_then(|file| {
+        let line = BufReader::new(file).lines().map_while(Result::ok).find(|line| line.starts_with("model name"))?;
+        Some(line.split_once(':')?.1.trim().to_owned())
+    });
+    let name = format!("CPU ({})", model.as_deref().unwrap_or(std::env::consts::ARCH));
+    Hardware { name, id: "cpu".to_owned(), peak_gb_per_s: None }
+}
+
+/// Runs `work` compiled for the widest vectors that this CPU has. Only what is inlined into it
+/// gains, so mark the closure and its callees `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(work)
+}

@@ -1,0 +1,150 @@
+//! Launching kernels.
+
+use std::ffi::{CString, c_void};
+
+use bytemuck::Pod;
+use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+use cudarc::driver::sys::CUlaunchAttributeID::{
+    CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+};
+use cudarc::driver::sys::{CUfunction, CUlaunchAttribute, CUlaunchAttributeID, CUlaunchAttributeValue, CUlaunchConfig};
+
+use super::{Buffer, Gpu, Module, Span, cuda};
+use crate::error::{Context, Result};
+
+/// A kernel's parameter. Buffers and spans are passed as pointers, and `usize` as `u64`.
+pub trait Arg {
+    fn place(&self) -> *const c_void;
+}
+
+/// A `#[repr(C)]` struct or an array, passed by value.
+pub struct ByValue<T: Pod>(pub T);
+
+impl<T: Pod> Arg for ByValue<T> {
+    fn place(&self) -> *const c_void {
+        (&raw const self.0).cast()
+    }
+}
+
+impl<T> Arg for Buffer<T> {
+    fn place(&self) -> *const c_void {
+        self.address.place()
+    }
+}
+
+impl<T> Arg for Span<'_, T> {
+    fn place(&self) -> *const c_void {
+        self.address.place()
+    }
+}
+
+macro_rules! plain_args {
+    ($($type:ty),*) => {$(
+        impl Arg for $type {
+            fn place(&self) -> *const c_void {
+                std::ptr::from_ref(self).cast()
+            }
+        }
+    )*};
+}
+plain_args!(u32, i32, u64, i64, usize, f32, f64);
+
+/// A function of a [`Module`], launched on its GPU's stream.
+#[derive(Clone)]
+pub struct Kernel<'a> {
+    gpu: &'a Gpu,
+    name: String,
+    raw: CUfunction,
+    capability: u32,
+    shared_bytes: usize,
+    attributes: Vec<CUlaunchAttribute>,
+}
+
+impl Gpu {
+    pub fn kernel(&self, module: &Module, name: &str) -> Result<Kernel<'_>> {
+        let loaded = self.load(module)?;
+        let (symbol, mut raw) = (CString::new(name)?, std::ptr::null_mut());
+        // SAFETY: the module is loaded, and `raw` outlives the call.
+        let found = unsafe { cuda!(cuModuleGetFunction(&mut raw, loaded.raw, symbol.as_ptr())) };
+        found.with_context(|| format!("cannot load the kernel {name}"))?;
+        let (name, capability) = (name.to_owned(), loaded.capability);
+        Ok(Kernel { gpu: self, name, raw, capability, shared_bytes: 0, attributes: Vec::new() })
+    }
+}
+
+impl Kernel<'_> {
+    /// Gives each block this much dynamic shared memory, up to [`Info::shared_bytes`](super::Info) in all.
+    pub fn with_shared(mut self, bytes: usize) -> Result<Self> {
+        self.gpu.bind()?;
+        // SAFETY: the function is loaded.
+        let raised = unsafe {
+            cuda!(cuFuncSetAttribute(self.raw, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes as i32))
+        };
+        raised.with_context(|| format!("cannot give {} {bytes} bytes of shared memory", self.name))?;
+        self.shared_bytes = bytes;
+        Ok(self)
+    }
+
+    /// Makes all blocks run at once, so that they may wait for each other. The grid must be
+    /// within [`resident_blocks`](Self::resident_blocks).
+    pub fn cooperative(self) -> Self {
+        self.with(CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+    }
+
+    /// In a `compute_90` build, lets the kernel start while the one before it ends. It must call
+    /// `wait_for_previous_kernel()` (block.cuh) before it touches what earlier kernels use.
+    pub fn overlapping(self) -> Self {
+        if self.capability >= 90 { self.with(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) } else { self }
+    }
+
+    fn with(mut self, id: CUlaunchAttributeID) -> Self {
+        // Either attribute is one int, at the start of the union.
+        let mut value = CUlaunchAttributeValue { pad: [0; 64] };
+        value.cooperative = 1;
+        self.attributes.push(CUlaunchAttribute { id, pad: [0; 4], value });
+        self
+    }
+
+    /// How many blocks of `threads` the whole GPU runs at once.
+    pub fn resident_blocks(&self, threads: usize) -> Result<usize> {
+        let mut blocks = 0;
+        self.gpu.bind()?;
+        // SAFETY: the function is loaded, and `blocks` outlives the call.
+        unsafe {
+            cuda!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                self.raw,
+                threads as i32,
+                self.shared_bytes
+            ))?;
+        }
+        Ok(blocks as usize * self.gpu.info.multiprocessors)
+    }
+
+    /// Queues the kernel. No blocks is no work.
+    ///
+    /// # Safety
+    /// `args` must have the types of the kernel's parameters, and keep it within its buffers.
+    pub unsafe fn launch(&self, blocks: usize, threads: usize, args: &[&dyn Arg]) -> Result<()> {
+        if blocks == 0 {
+            return Ok(());
+        }
+        let mut places: Vec<*mut c_void> = args.iter().map(|arg| arg.place().cast_mut()).collect();
+        let config = CUlaunchConfig {
+            gridDimX: blocks.try_into()?,
+            gridDimY: 1,
+            gridDimZ: 1,
+            blockDimX: threads.try_into()?,
+            blockDimY: 1,
+            blockDimZ: 1,
+            sharedMemBytes: self.shared_bytes as u32,
+            hStream: self.gpu.stream.raw,
+            attrs: self.attributes.as_ptr().cast_mut(),
+            numAttrs: self.attributes.len() as u32,
+        };
+        self.gpu.bind()?;
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        let launched = unsafe { cuda!(cuLaunchKernelEx(&config, self.raw, places.as_mut_ptr(), std::ptr::null_mut())) };
+        launched.with_context(|| format!("cannot launch {}", self.name))
+    }
+}

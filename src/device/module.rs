@@ -1,0 +1,86 @@
+//! Embedded PTX, which the driver compiles when a kernel of it is first asked for.
+
+use std::ffi::CString;
+
+use cudarc::driver::sys::CUmodule;
+
+use super::{Gpu, cuda};
+use crate::error::{Context, Result};
+
+/// One `.cu` file, as built by build_ptx.py.
+pub struct Module {
+    pub name: &'static str,
+    /// The PTX for each compute capability, in rising order.
+    pub builds: &'static [(u32, &'static str)],
+}
+
+/// Embeds `DIRECTORY_FILE`: `module!("radix_sort")`, or `module!("radix_sort", 90)` if the
+/// source has the line `// also: compute_90`.
+macro_rules! module {
+    ($name:literal $(, $also:literal)*) => {
+        $crate::device::module!(@builds $name, 70 $(, $also)*)
+    };
+    (@builds $name:literal, $($capability:literal),+) => {
+        $crate::device::Module {
+            name: $name,
+            builds: &[$((
+                $capability,
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/device/ptx/", $name, ".", $capability, ".ptx")),
+            )),+],
+        }
+    };
+}
+pub(crate) use module;
+
+#[derive(Clone, Copy)]
+pub(super) struct Loaded {
+    pub raw: CUmodule,
+    /// The compute capability that it was built for.
+    pub capability: u32,
+}
+
+// SAFETY: a module may be used from any thread that has bound its context.
+unsafe impl Send for Loaded {}
+
+impl Gpu {
+    pub(super) fn load(&self, module: &Module) -> Result<Loaded> {
+        let mut modules = self.modules.lock().expect("a panic ends the process");
+        self.bind()?;
+        if let Some(&loaded) = modules.get(module.name) {
+            return Ok(loaded);
+        }
+        let fitting = module.builds.iter().rfind(|build| build.0 <= self.info.compute_capability);
+        let &(capability, ptx) = fitting.expect("older GPUs are refused when opened");
+        let (ptx, mut raw) = (CString::new(ptx)?, std::ptr::null_mut());
+        // SAFETY: the PTX ends in a NUL, and `raw` outlives the call.
+        let compiled = unsafe { cuda!(cuModuleLoadData(&mut raw, ptx.as_ptr().cast())) };
+        compiled.with_context(|| format!("cannot load the kernels of {}", module.name))?;
+        Ok(*modules.entry(module.name).or_insert(Loaded { raw, capability }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
+
+    #[test]
+    fn ptx_is_current() {
+        let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        let mut built = Vec::new();
+        for entry in fs::read_dir(src.join("device/ptx")).unwrap() {
+            let ptx = fs::read_to_string(entry.unwrap().path()).unwrap();
+            for line in ptx.lines().filter_map(|line| line.strip_prefix("// source: ")) {
+                let (name, checksum) = line.split_once(' ').unwrap();
+                let now = format!("{:08x}", crc32fast::hash(&fs::read(src.join(name)).unwrap()));
+                assert_eq!(now, checksum, "{name} has changed: run `python3 src/device/build_ptx.py`");
+                built.push(src.join(name));
+            }
+        }
+        for entry in walkdir::WalkDir::new(&src) {
+            let path = entry.unwrap().into_path();
+            let kernels = path.extension().is_some_and(|extension| extension == "cu");
+            assert!(!kernels || built.contains(&path), "{} has no PTX", path.display());
+        }
+    }
+}
