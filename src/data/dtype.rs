@@ -48,6 +48,9 @@ pub trait Element: Pod + Default + PartialOrd + Debug + Send + Sync {
     fn uniform(bits: u64) -> Self;
 
     fn column(items: Array<Self>) -> Column;
+
+    /// The column's items, if they are of this type.
+    fn array(column: Column) -> Option<Array<Self>>;
 }
 
 macro_rules! element {
@@ -62,6 +65,10 @@ macro_rules! element {
 
             fn column(items: Array<Self>) -> Column {
                 Column::$variant(items)
+            }
+
+            fn array(column: Column) -> Option<Array<Self>> {
+                if let Column::$variant(items) = column { Some(items) } else { None }
             }
         }
     };

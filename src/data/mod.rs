@@ -1,10 +1,25 @@
-//! Typed columns: their types, readers, writers and generators.
+//! Typed columns: their types, readers, writers and generators. Commands reach the files through `cli::files`.
 
 mod column;
+mod contents;
+mod convert;
+mod dictionary;
 mod dtype;
+mod keys;
+mod npy;
+mod npz;
 pub mod random;
+mod read;
+mod select;
+mod text;
+mod write;
 
 pub(crate) use column::with_column;
-pub use column::{Array, Column};
+pub use column::{Array, Column, Matrix};
+pub use dictionary::Dictionary;
 pub(crate) use dtype::with_dtype;
 pub use dtype::{DType, Element};
+pub use keys::Keys;
+pub use read::{Pairs, Reader, Values};
+pub use text::{Delimiter, Dialect};
+pub use write::{Answer, Destination, Field, TextStyle};

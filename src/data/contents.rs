@@ -1,0 +1,93 @@
+//! A file's bytes: mapped where that is possible, read otherwise, and unpacked if they are gzip.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::ops::{Deref, Range};
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use flate2::bufread::MultiGzDecoder;
+use memmap2::{Mmap, UncheckedAdvice};
+
+use crate::error::{Context, Result, bail};
+use crate::process::{MappedFile, require_memory};
+
+/// Bytes that a thread copies or converts at a time.
+pub const PIECE: usize = 4 << 20;
+
+/// Smaller files are read: it is as quick, and those under /proc and /sys have no true size.
+const MAP_FROM: u64 = 1 << 20;
+
+pub enum Contents {
+    Mapped { _guard: MappedFile, map: Mmap },
+    Owned(Vec<u8>),
+}
+
+/// What messages call the file.
+pub fn name(path: &Path) -> String {
+    if path == "-" { "stdin".to_owned() } else { path.display().to_string() }
+}
+
+impl Contents {
+    /// `-` is stdin.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+        let metadata = file.metadata()?;
+        if metadata.is_dir() {
+            bail!("it is a directory"; "name a file in it");
+        }
+        if metadata.is_file() && metadata.len() >= MAP_FROM && file.stream_position()? == 0 {
+            // SAFETY: the bytes are only ever taken as plain data, and `MappedFile` turns a truncation into an error.
+            if let Ok(map) = unsafe { Mmap::map(&file) } {
+                return Ok(Self::Mapped { _guard: MappedFile::new(name(path), &map), map });
+            }
+        }
+        Self::read(file)
+    }
+
+    /// Reads to the end, refusing what does not fit in memory.
+    pub fn read(mut reader: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        loop {
+            let step = (bytes.len() / 4).max(1 << 20);
+            require_memory(step as u128, format_args!("reading on past {} bytes", bytes.len()))?;
+            bytes.reserve_exact(step);
+            if reader.by_ref().take(step as u64).read_to_end(&mut bytes)? < step {
+                return Ok(Self::Owned(bytes));
+            }
+        }
+    }
+
+    pub fn gunzip(self) -> Result<Self> {
+        if !self.starts_with(b"\x1f\x8b") {
+            return Ok(self);
+        }
+        Self::read(MultiGzDecoder::new(&self[..])).context("cannot unpack the gzip data, which may be cut off")
+    }
+
+    /// Gives back the pages of mapped bytes that are done with. They return if they are read again.
+    pub fn release(&self, bytes: Range<usize>) {
+        if let Self::Mapped { map, .. } = self {
+            // SAFETY: the mapping is shared and read-only, so dropping its pages changes no byte.
+            let _ = unsafe { map.unchecked_advise_range(UncheckedAdvice::DontNeed, bytes.start, bytes.len()) };
+        }
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped { map, .. } => map,
+            Self::Owned(bytes) => bytes,
+        }
+    }
+}
+
+impl fmt::Debug for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.len())
+    }
+}

@@ -1,0 +1,54 @@
+//! NumPy's `.npz` format: a zip archive of named `.npy` files.
+
+use std::io::Cursor;
+
+use flate2::read::DeflateDecoder;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::contents::Contents;
+use super::npy::Npy;
+use crate::error::{Context, Result, bail};
+
+pub const MAGIC: &[u8] = b"PK\x03\x04";
+
+pub struct Npz {
+    archive: ZipArchive<Cursor<Bytes>>,
+    pub names: Vec<String>,
+}
+
+struct Bytes(Contents);
+
+impl AsRef<[u8]> for Bytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Npz {
+    pub fn parse(contents: Contents) -> Result<Self> {
+        let mut archive = ZipArchive::new(Cursor::new(Bytes(contents))).context("the archive is damaged or cut off")?;
+        let mut names = Vec::new();
+        for index in 0..archive.len() {
+            let name = String::from_utf8_lossy(archive.by_index_raw(index)?.name_raw()).into_owned();
+            let Some(name) = name.strip_suffix(".npy") else {
+                bail!("it is a zip archive that holds {name}, not a .npz file"; "unpack it, or save a spreadsheet as CSV");
+            };
+            names.push(name.to_owned());
+        }
+        Ok(Self { archive, names })
+    }
+
+    pub fn array(&mut self, index: usize) -> Result<Npy> {
+        let member = self.archive.by_index_raw(index)?;
+        let checksum = member.crc32();
+        let contents = match member.compression() {
+            CompressionMethod::STORE => Contents::read(member)?,
+            CompressionMethod::DEFLATE => Contents::read(DeflateDecoder::new(member))?,
+            _ => bail!("array {} is packed by a method that NumPy does not use", self.names[index]),
+        };
+        if crc32fast::hash(&contents) != checksum {
+            bail!("array {} is damaged: its checksum is wrong", self.names[index]; "copy or save the file again");
+        }
+        Npy::parse(contents).with_context(|| format!("array {}", self.names[index]))
+    }
+}

@@ -1,0 +1,92 @@
+//! Which of a table's columns a command takes.
+
+use super::DType;
+use crate::error::{Result, bail};
+
+/// What a column's cells become.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// Numbers of this type, or of the type that the file suggests.
+    Numbers(Option<DType>),
+    /// Integers of this type, or else integers or text as the file suggests.
+    Keys(Option<DType>),
+}
+
+/// A column that a command asks for.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// The flag that names it.
+    pub flag: &'static str,
+    /// A header or a number from 1.
+    pub name: Option<&'a str>,
+    /// None for a column that may be there, but is not read.
+    pub role: Option<Role>,
+}
+
+/// A table's columns.
+pub struct Heading<'a> {
+    pub width: usize,
+    /// Empty if there is no header.
+    pub names: &'a [String],
+}
+
+impl Heading<'_> {
+    /// The position and role of each request that has a role. Those without a name take the other columns, in order.
+    pub fn choose(&self, requests: &[Request]) -> Result<Vec<(usize, Role)>> {
+        let named = requests.iter().map(|request| request.name.map(|name| self.find(request.flag, name)).transpose());
+        let named: Vec<Option<usize>> = named.collect::<Result<_>>()?;
+        let open = || requests.iter().filter(|request| request.name.is_none());
+        let needed: Vec<&str> = open().filter(|request| request.role.is_some()).map(|request| request.flag).collect();
+        let others = (0..self.width).filter(|&column| !named.contains(&Some(column)));
+        let others: Vec<usize> = others.take(requests.len() + 1).collect();
+        if !needed.is_empty() && others.len() > open().count() {
+            if needed == [""] {
+                bail!("it has {}, and one is needed", self.list(); "keep one, as with `cut`");
+            }
+            bail!("it has {}", self.list(); "say which with {}, by header or by number", needed.join(" and "));
+        } else if others.len() < needed.len() {
+            bail!(
+                "it has {}, and {} are needed", self.list(), requests.len();
+                "give a table of keys and values, or two files with --keys and --values; --delimiter sets the separator"
+            );
+        }
+        let mut others = others.into_iter();
+        let chosen =
+            requests.iter().zip(named).map(|(request, named)| named.or_else(|| others.next()).zip(request.role));
+        Ok(chosen.flatten().collect())
+    }
+
+    fn find(&self, flag: &str, name: &str) -> Result<usize> {
+        let number = name.parse::<usize>().ok().filter(|number| (1..=self.width).contains(number)).map(|n| n - 1);
+        let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
+            (0..self.names.len()).filter(|&column| same(&self.names[column], name.trim())).collect()
+        };
+        let exact = matching(|a, b| a == b);
+        let found = if exact.is_empty() { matching(same_name) } else { exact };
+        match (&found[..], number) {
+            // Headers that are numbers, such as pandas' 0 and 1, must not change what a number means.
+            (_, Some(column)) | (&[column], None) => Ok(column),
+            ([], None) => bail!("{flag} {name} names none of its {}", self.list(); "give a header, or a number from 1"),
+            _ => bail!("{flag} {name} names several of its {}", self.list(); "give the column's number"),
+        }
+    }
+
+    fn list(&self) -> String {
+        const SHOWN: usize = 40;
+        let count = format!("{} column{}", self.width, if self.width == 1 { "" } else { "s" });
+        if self.names.is_empty() {
+            let numbers: Vec<String> = (1..=self.width.min(3)).map(|number| number.to_string()).collect();
+            return format!(
+                "{count} with no header ({}{})",
+                numbers.join(", "),
+                if self.width > 3 { ", …" } else { "" }
+            );
+        }
+        let names: Vec<String> = self.names.iter().zip(1..=SHOWN).map(|(name, n)| format!("{n} {name:?}")).collect();
+        format!("{count}: {}{}", names.join(", "), if self.width > SHOWN { ", …" } else { "" })
+    }
+}
+
+pub fn same_name(a: &str, b: &str) -> bool {
+    a.to_lowercase() == b.to_lowercase()
+}
