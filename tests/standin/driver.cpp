@@ -1,0 +1,184 @@
+// A stand-in for libcuda.so.1 that runs hpcx's kernels on the CPU, at once and in order.
+//
+// STANDIN_MODULES     the directory of compiled kernels
+// STANDIN_GPUS        how many GPUs there are (1)
+// STANDIN_MEMORY_MIB  the memory of each (2048)
+// STANDIN_SHARED_KIB  the most shared memory that a block can have (227)
+// STANDIN_FAULT       FUNCTION:fail, FUNCTION:hang or FUNCTION:crash; or `wrong`, which damages copies to the host
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "runtime.h"
+
+namespace {
+
+enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, TOO_LARGE = 720, UNKNOWN = 999 };
+
+constexpr size_t PAGE = 4096, MOST_GPUS = 16;
+constexpr unsigned MULTIPROCESSORS = 4;
+
+size_t setting(const char *name, size_t otherwise) {
+  const char *text = std::getenv(name);
+  return text ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+size_t memory_bytes() { return setting("STANDIN_MEMORY_MIB", 2048) << 20; }
+size_t shared_bytes() { return setting("STANDIN_SHARED_KIB", standin::MOST_SHARED >> 10) << 10; }
+
+bool fault_is(const char *function, const char *kind) {
+  static const char *fault = std::getenv("STANDIN_FAULT");
+  return fault && fault == std::string(function) + kind;
+}
+bool faulty(const char *function) {
+  while (fault_is(function, ":hang")) pause();
+  if (fault_is(function, ":crash")) std::raise(SIGABRT);
+  return fault_is(function, ":fail");
+}
+#define API extern "C" Result
+#define ENTER if (faulty(__func__)) return UNKNOWN
+
+struct Context { size_t used; } contexts[MOST_GPUS];
+thread_local Context *current;
+
+struct Allocation { char *mapping; size_t mapped, size; Context *context; };
+std::map<char *, Allocation> allocations;
+std::mutex allocations_lock;
+
+struct Function { standin::Entry entry; standin::Shared shared; size_t most_shared; };
+
+struct Attribute { int id, padding; int value[16]; };
+struct Config { unsigned grid[3], block[3], shared_bytes; void *stream; Attribute *attributes; unsigned attribute_count; };
+
+Result copy(void *to, const void *from, size_t size) {
+  if (size) std::memmove(to, from, size);
+  return SUCCESS;
+}
+
+}  // namespace
+
+API cuInit(unsigned) { ENTER; return setting("STANDIN_GPUS", 1) ? SUCCESS : NO_DEVICE; }
+API cuDriverGetVersion(int *version) { ENTER; *version = 12000; return SUCCESS; }
+API cuGetErrorString(Result, const char **text) { *text = "refused by the stand-in driver"; return SUCCESS; }
+
+API cuDeviceGetCount(int *count) { ENTER; *count = setting("STANDIN_GPUS", 1); return SUCCESS; }
+API cuDeviceGet(int *device, int ordinal) { ENTER; *device = ordinal; return SUCCESS; }
+API cuDeviceGetName(char *name, int size, int) { ENTER; std::snprintf(name, size, "Stand-in GPU"); return SUCCESS; }
+API cuDeviceGetPCIBusId(char *id, int size, int device) { ENTER; std::snprintf(id, size, "0000:%02X:00.0", 0xA0 + device); return SUCCESS; }
+API cuDeviceGetUuid(char *uuid, int device) { ENTER; std::memset(uuid, 0x11 * (device + 1), 16); return SUCCESS; }
+API cuDeviceTotalMem_v2(size_t *bytes, int) { ENTER; *bytes = memory_bytes(); return SUCCESS; }
+API cuDeviceGetAttribute(int *value, int attribute, int) {
+  ENTER;
+  enum { SM_COUNT = 16, MEMORY_KHZ = 36, BUS_BITS = 37, L2_BYTES = 38, MAJOR = 75, MINOR = 76, SHARED_BYTES = 97 };
+  const std::map<int, int> known = {{SM_COUNT, MULTIPROCESSORS}, {MEMORY_KHZ, 500000}, {BUS_BITS, 64}, {L2_BYTES, 4096},
+                                    {MAJOR, 7}, {MINOR, 0}, {SHARED_BYTES, shared_bytes()}};
+  if (!known.count(attribute)) return INVALID_VALUE;
+  *value = known.at(attribute);
+  return SUCCESS;
+}
+
+API cuDevicePrimaryCtxRetain(Context **context, int device) { ENTER; *context = &contexts[device]; return SUCCESS; }
+API cuCtxSetCurrent(Context *context) { ENTER; current = context; return SUCCESS; }
+
+API cuMemGetInfo_v2(size_t *free, size_t *total) { ENTER; *free = (*total = memory_bytes()) - current->used; return SUCCESS; }
+
+// The block starts out as rubbish, and ends as close to an unmapped page as its alignment allows.
+API cuMemAlloc_v2(char **address, size_t size) {
+  ENTER;
+  std::lock_guard hold(allocations_lock);
+  if (size > memory_bytes() - current->used) return OUT_OF_MEMORY;
+  size_t padded = (size + 255) / 256 * 256, body = (padded + PAGE - 1) / PAGE * PAGE;
+  char *mapping = (char *)mmap(nullptr, body + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED || mprotect(mapping + PAGE, body, PROT_READ | PROT_WRITE)) return OUT_OF_MEMORY;
+  std::memset(mapping + PAGE, 0xA5, body);
+  *address = mapping + PAGE + body - padded;
+  allocations[*address] = {mapping, body + 2 * PAGE, size, current};
+  current->used += size;
+  return SUCCESS;
+}
+API cuMemFree_v2(char *address) {
+  ENTER;
+  std::lock_guard hold(allocations_lock);
+  Allocation allocation = allocations.extract(address).mapped();
+  for (char *after = address + allocation.size; after < allocation.mapping + allocation.mapped - PAGE; after++) {
+    if (*after == (char)0xA5) continue;
+    std::fprintf(stderr, "stand-in GPU: a write past the end of a buffer of %zu bytes\n", allocation.size);
+    std::abort();
+  }
+  allocation.context->used -= allocation.size;
+  munmap(allocation.mapping, allocation.mapped);
+  return SUCCESS;
+}
+API cuMemHostAlloc(void **block, size_t size, unsigned) { ENTER; return posix_memalign(block, PAGE, size) ? OUT_OF_MEMORY : SUCCESS; }
+API cuMemFreeHost(void *block) { ENTER; std::free(block); return SUCCESS; }
+
+API cuMemsetD8Async(void *to, unsigned char byte, size_t size, void *) { ENTER; std::memset(to, byte, size); return SUCCESS; }
+API cuMemcpyHtoDAsync_v2(void *to, const void *from, size_t size, void *) { ENTER; return copy(to, from, size); }
+API cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *) { ENTER; return copy(to, from, size); }
+API cuMemcpyDtoHAsync_v2(char *to, const void *from, size_t size, void *) {
+  ENTER;
+  copy(to, from, size);
+  if (size && fault_is("", "wrong")) to[size / 2] ^= 0x40;
+  return SUCCESS;
+}
+
+API cuStreamCreate(void **stream, unsigned) { ENTER; *stream = current; return SUCCESS; }
+API cuStreamDestroy_v2(void *) { ENTER; return SUCCESS; }
+API cuStreamSynchronize(void *) { ENTER; return SUCCESS; }
+API cuStreamWaitEvent(void *, void *, unsigned) { ENTER; return SUCCESS; }
+
+using Event = std::chrono::steady_clock::time_point;
+API cuEventCreate(Event **event, unsigned) { ENTER; *event = new Event; return SUCCESS; }
+API cuEventDestroy_v2(Event *event) { ENTER; delete event; return SUCCESS; }
+API cuEventRecord(Event *event, void *) { ENTER; *event = std::chrono::steady_clock::now(); return SUCCESS; }
+API cuEventSynchronize(Event *) { ENTER; return SUCCESS; }
+API cuEventElapsedTime(float *ms, Event *start, Event *stop) {
+  ENTER;
+  *ms = std::chrono::duration<float, std::milli>(*stop - *start).count();
+  return SUCCESS;
+}
+
+// The PTX only names the module: what runs is its source, compiled for this CPU.
+API cuModuleLoadData(void **module, const char *ptx) {
+  ENTER;
+  char name[128];
+  const char *line = std::strstr(ptx, "// module: "), *directory = std::getenv("STANDIN_MODULES");
+  if (!line || !directory || std::sscanf(line, "// module: %127s", name) != 1) return INVALID_VALUE;
+  *module = dlopen((std::string(directory) + "/" + name + ".so").c_str(), RTLD_NOW);
+  return *module ? SUCCESS : NOT_FOUND;
+}
+API cuModuleGetFunction(Function **function, void *module, const char *name) {
+  ENTER;
+  static std::map<void *, Function> functions;
+  std::lock_guard hold(allocations_lock);
+  void *entry = dlsym(module, (std::string("standin_") + name).c_str());
+  if (!entry) return NOT_FOUND;
+  Function fresh = {(standin::Entry)entry, (standin::Shared)dlsym(module, "standin_shared"), 48 << 10};
+  *function = &functions.emplace(entry, fresh).first->second;
+  return SUCCESS;
+}
+API cuFuncSetAttribute(Function *function, int, int bytes) {
+  ENTER;
+  if ((size_t)bytes > shared_bytes()) return INVALID_VALUE;
+  function->most_shared = bytes;
+  return SUCCESS;
+}
+API cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Function *, int, size_t) { ENTER; *blocks = 1; return SUCCESS; }
+API cuLaunchKernelEx(const Config *config, Function *function, void **arguments, void **) {
+  ENTER;
+  constexpr int COOPERATIVE = 2;
+  bool cooperative = false;
+  for (unsigned i = 0; i < config->attribute_count; i++) cooperative |= config->attributes[i].id == COOPERATIVE;
+  if (config->block[0] - 1 >= 1024 || config->shared_bytes > function->most_shared) return INVALID_VALUE;
+  if (cooperative && config->grid[0] > MULTIPROCESSORS) return TOO_LARGE;
+  standin::run({function->entry, function->shared, arguments, config->grid[0], config->block[0], config->shared_bytes, cooperative});
+  return SUCCESS;
+}
