@@ -3,6 +3,7 @@
 //! [`Launcher::detect`] says whether this process is a rank, [`World::join`] starts MPI, and
 //! [`probe`] only loads the library.
 
+pub mod cpus;
 mod launcher;
 mod library;
 mod world;

@@ -6,11 +6,8 @@ use std::ffi::c_int;
 use std::path::Path;
 use std::ptr::null_mut;
 
-use nix::sched::{CpuSet, sched_getaffinity};
-use nix::unistd::Pid;
-
-use super::Launcher;
 use super::library::{Handle, Identity, Library};
+use super::{Launcher, cpus};
 use crate::error::{Context, Result, bail};
 use crate::process::{Watch, host_name, phase};
 
@@ -67,11 +64,8 @@ impl World {
     /// Learns each rank's host, and whether some host has more ranks than CPUs for them.
     fn survey(&mut self) -> Result<()> {
         phase("exchanging host names over MPI");
-        let allowed = sched_getaffinity(Pid::from_raw(0)).ok();
-        let cpus: Vec<usize> =
-            (0..CpuSet::count()).filter(|&cpu| allowed.is_none_or(|set| set.is_set(cpu) == Ok(true))).collect();
         let (mut counts, mut usable) = (HashMap::<String, usize>::new(), HashMap::<String, HashSet<usize>>::new());
-        for record in self.all_gather_uneven(&serde_json::to_vec(&(host_name(), cpus))?)? {
+        for record in self.all_gather_uneven(&serde_json::to_vec(&(host_name(), cpus::allowed()))?)? {
             let (host, cpus): (String, Vec<usize>) =
                 serde_json::from_slice(&record).context("MPI garbled the host names")?;
             *counts.entry(host.clone()).or_default() += 1;

@@ -1,0 +1,125 @@
+use std::process::{Command, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+
+use super::file::{names, payload};
+use super::{ENDLESS, all_end, column, finish, proc_file, ranks_below, start};
+use crate::support::{Ran, Run, Scratch, binary, eventually};
+
+const OPEN_MPI: &str = "mpirun.openmpi --allow-run-as-root --oversubscribe";
+const MPICH: &str = "mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo";
+
+/// Keeps both libraries on shared memory and the loopback device.
+const LOCAL: [(&str, &str); 5] = [
+    ("OMPI_MCA_pml", "ob1"),
+    ("OMPI_MCA_btl", "self,vader"),
+    ("OMPI_MCA_oob_tcp_if_include", "lo"),
+    ("UCX_TLS", "self,sm"),
+    ("UCX_NET_DEVICES", "lo"),
+];
+
+fn launch(scratch: &Scratch, launcher: &str, ranks: usize, line: &str) -> Command {
+    let mut words = launcher.split(' ');
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words).args(["-n", &ranks.to_string()]).arg(binary()).args(line.split(' '));
+    command.envs(LOCAL).current_dir(scratch.dir()).stdin(Stdio::null());
+    // Launchers that start at the same moment race to make one session folder.
+    command.env("OMPI_MCA_orte_tmpdir_base", scratch.dir());
+    command
+}
+
+#[test]
+#[ignore = "needs Open MPI and MPICH"]
+fn each_launcher_gets_its_own_library() {
+    for (launcher, abi) in [(OPEN_MPI, "openmpi"), (MPICH, "mpich")] {
+        for ranks in [2, 5] {
+            let line = "bcast --sizes 0:64K --iterations 5 --warmup 1 --root 1 --json";
+            let report = launch(&Scratch::new(), launcher, ranks, line).ran().json();
+            let result = &report["result"];
+            assert_eq!((&result["ranks"], &result["backend"]), (&ranks.into(), &"mpi".into()));
+            assert_eq!(result["library"]["abi"], abi);
+            assert_eq!(column(&report["measurements"], "verified"), [true; 18]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Open MPI and MPICH"]
+fn a_file_is_sent_and_a_refusal_is_printed_once() {
+    for launcher in [OPEN_MPI, MPICH] {
+        let scratch = Scratch::new();
+        scratch.write("src", payload());
+        let send = || launch(&scratch, launcher, 3, "bcast --file src --to copy{rank}").ran();
+        send().ok();
+        assert!((0..3).all(|rank| scratch.read(&format!("copy{rank}")) == payload()));
+        let again = send();
+        again.fails(2, "copy0 already exists");
+        assert_eq!(again.stderr.matches("error:").count(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs Open MPI and MPICH"]
+fn the_wrong_library_is_an_error_with_both_counts() {
+    for (launcher, library) in [(OPEN_MPI, "libmpich.so.12"), (MPICH, "libmpi.so.40")] {
+        let ran = launch(&Scratch::new(), launcher, 2, &format!("bcast --size 8 --mpi-lib {library}")).ran();
+        ran.fails(2, "the launcher started 2 ranks");
+        assert!(ran.stderr.contains("but MPI sees 1: ") && ran.stderr.contains(library), "{ran:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Open MPI and MPICH"]
+fn a_killed_or_stopped_rank_ends_the_job() {
+    for launcher in [OPEN_MPI, MPICH] {
+        for (signal, limit) in [(Signal::SIGKILL, "10m"), (Signal::SIGSTOP, "5s")] {
+            let scratch = Scratch::new();
+            let job = start(&mut launch(&scratch, launcher, 2, &format!("{ENDLESS} --timeout {limit}")));
+            let ranks = ranks_below(&job, 2);
+            eventually("MPI is loaded", || proc_file(ranks[1], "maps").contains("libmpi"));
+            kill(ranks[1], signal).unwrap();
+            let ran = finish(job);
+            assert_ne!(ran.code, Some(0));
+            assert_eq!(ran.stderr.contains("timed out after"), signal == Signal::SIGSTOP, "{ran:?}");
+            all_end(&ranks);
+        }
+    }
+}
+
+/// Runs `line` over an MPICH whose last rank has `fault`.
+fn with_fault(scratch: &Scratch, fault: &str, ranks: usize, line: &str) -> Ran {
+    let tools = Scratch::new();
+    let (source, library) = (tools.write("faulty.c", include_str!("faulty_mpi.c")), tools.dir().join("faulty.so"));
+    Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).arg("-l:libmpich.so.12").ran().ok();
+    launch(scratch, MPICH, ranks, line).arg("--mpi-lib").arg(library).env("FAULT", fault).ran()
+}
+
+#[test]
+#[ignore = "needs MPICH and a C compiler"]
+fn a_wrong_byte_on_one_rank_is_a_no() {
+    let scratch = Scratch::new();
+    let ran = with_fault(&scratch, "corrupt", 3, "bcast --size 5000");
+    ran.fails(1, "a wrong byte at offset 4999 (rank 2 on ");
+    assert_eq!(ran.stdout, "");
+
+    scratch.write("src", "data");
+    with_fault(&scratch, "corrupt", 3, "bcast --file src --to copy{rank}").fails(1, "the copy for copy2 is wrong");
+    assert_eq!(names(&scratch), ["src"]);
+}
+
+#[test]
+#[ignore = "needs MPICH and a C compiler"]
+fn a_failed_call_is_named() {
+    let ran = with_fault(&Scratch::new(), "fail", 2, "bcast --size 8");
+    assert!(ran.code != Some(0) && ran.stderr.contains("cast failed on rank 1"), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs MPICH and a C compiler"]
+fn a_slow_rank_is_named_and_sets_the_time() {
+    let ran = with_fault(&Scratch::new(), "slow", 3, "bcast --size 8 --iterations 5 --warmup 0 --json");
+    let report = ran.json();
+    assert_eq!(column(&report["result"]["slow_ranks"], "rank"), [2]);
+    assert!(ran.stderr.contains(&format!("rank 2 on {} is persistently slow", report["host"].as_str().unwrap())));
+    assert!(report["measurements"][0]["min_us"].as_f64().unwrap() >= 300_000.0);
+}
