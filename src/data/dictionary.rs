@@ -1,6 +1,7 @@
 //! Distinct texts, numbered from 0.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
@@ -21,9 +22,20 @@ impl Dictionary {
         self.ends.len()
     }
 
+    pub(super) fn clear(&mut self) {
+        self.text.clear();
+        self.ends.clear();
+        self.table.clear();
+    }
+
     pub fn word(&self, id: u32) -> &str {
+        &self.text[self.span(id)]
+    }
+
+    #[inline]
+    fn span(&self, id: u32) -> Range<usize> {
         let id = id as usize;
-        &self.text[if id == 0 { 0 } else { self.ends[id - 1] }..self.ends[id]]
+        (if id == 0 { 0 } else { self.ends[id - 1] })..self.ends[id]
     }
 
     pub fn words(&self) -> impl Iterator<Item = &str> {
@@ -34,7 +46,7 @@ impl Dictionary {
     #[inline]
     pub fn intern(&mut self, word: &[u8]) -> Result<u32> {
         let hash = self.hasher.hash_one(word) as u32;
-        let same = |&(id, other): &(u32, u32)| other == hash && self.word(id).as_bytes() == word;
+        let same = |&(id, other): &(u32, u32)| other == hash && self.text.as_bytes()[self.span(id)] == *word;
         match self.table.find(spread(hash), same) {
             Some(&(id, _)) => Ok(id),
             None => self.add(word, hash),

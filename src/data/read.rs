@@ -146,6 +146,9 @@ impl Reader<'_> {
 
     /// One column for each request that has a role. Numbers come as keys without a dictionary.
     fn columns(&self, path: &Path, requests: &[Request]) -> Result<Vec<Keys>> {
+        if let Some(Role::Keys(Some(dtype @ (DType::F32 | DType::F64)))) = requests[0].role {
+            bail!("keys cannot be of type {dtype}"; "leave out --key-dtype, and keys that are not integers are taken as text");
+        }
         let raw_dtype = requests[0].role.and_then(|(Role::Numbers(dtype) | Role::Keys(dtype))| dtype).or(self.dtype);
         let read = || match self.open(path, raw_dtype)? {
             Source::Text(contents) => text::columns(&contents, self, path, requests),

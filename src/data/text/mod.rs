@@ -1,10 +1,30 @@
 //! Text: one number a line, or a table.
 
+mod body;
+mod cell;
+mod chunk;
+mod layout;
+mod quick;
+mod rows;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
+
+use super::contents::{self, Contents};
 use super::select::{Heading, Request, Role};
-use super::{Column, DType, Keys, Matrix, Reader};
-use crate::error::Result;
+use super::{DType, Keys, Matrix, Reader};
+use crate::error::{Error, Result, bail};
+use crate::report::Unit;
+use body::{Body, CHUNK};
+use cell::{Kind, Misfit};
+use chunk::{Plan, Stop};
+use layout::{Clues, Layout};
+use rows::{Fault, Rows, line_number};
 
 /// What separates a row's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +34,18 @@ pub enum Delimiter {
     Spaces,
 }
 
+impl Delimiter {
+    #[inline(always)]
+    fn splits(self, byte: u8) -> bool {
+        if let Self::Byte(own) = self { byte == own } else { byte == b' ' || byte == b'\t' }
+    }
+
+    /// Whether `byte` means nothing at either end of a cell.
+    fn pads(self, byte: u8) -> bool {
+        (byte == b' ' || byte == b'\t') && self != Self::Byte(byte)
+    }
+}
+
 /// What the user said about a text file. The rest is inferred.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dialect {
@@ -21,46 +53,163 @@ pub struct Dialect {
     pub header: Option<bool>,
 }
 
-fn table(bytes: &[u8], dialect: Dialect) -> Result<(Vec<String>, Vec<Vec<String>>)> {
-    let split = |c: char| match dialect.delimiter {
-        Some(Delimiter::Byte(byte)) => c == char::from(byte),
-        _ => ",;\t ".contains(c),
+/// One column for each request that has a role.
+pub fn columns(contents: &Contents, reader: &Reader, path: &Path, requests: &[Request]) -> Result<Vec<Keys>> {
+    let Some(table) = Table::open(contents, reader, path, requests)? else {
+        return Ok(requests.iter().filter_map(|request| Some(nothing(Kind::first(request.role?)))).collect());
     };
-    let cells = |line: &str| line.split(split).filter(|cell| !cell.is_empty()).map(str::to_owned).collect();
-    let lines = str::from_utf8(bytes)?.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let mut rows: Vec<Vec<String>> = lines.map(cells).collect();
-    if rows.iter().any(|row| row.len() != rows[0].len()) {
-        crate::error::bail!("its rows differ in length");
+    let Layout { columns, names, delimiter, has_index, .. } = &table.layout;
+    let chosen = Heading { width: columns.len(), names }.choose(requests).map_err(|error| {
+        let decimal = names.is_empty() && columns.len() > 1 && *delimiter == Delimiter::Byte(b',');
+        let remark = if decimal { "; if the commas are decimal, write numbers as 1234.5" } else { "" };
+        Error { hint: error.hint.map(|hint| hint + remark), ..error }
+    })?;
+    if *has_index && requests.iter().filter_map(|request| request.name).any(|name| name.parse::<usize>().is_ok()) {
+        table.warn(&format!("the unnamed index column is not counted, so column 1 is {:?}", names[0]));
     }
-    let numbers = |row: &Vec<String>| row.iter().filter(|cell| cell.parse::<f64>().is_ok()).count();
-    let header = dialect.header.unwrap_or(rows.len() > 1 && numbers(&rows[0]) < numbers(&rows[1]));
-    Ok((if header && !rows.is_empty() { rows.remove(0) } else { Vec::new() }, rows))
-}
-
-fn numbers(cells: &[String], dtype: Option<DType>) -> Result<Column> {
-    let column: Column = match Keys::from_words(cells)? {
-        Keys { ids, dictionary: None } => ids,
-        _ => cells.iter().map(|cell| cell.parse()).collect::<Result<Vec<f64>, _>>()?.into(),
-    };
-    let dtype = dtype.unwrap_or(column.dtype());
-    column.cast(dtype)
-}
-
-pub fn columns(bytes: &[u8], reader: &Reader, _: &Path, requests: &[Request]) -> Result<Vec<Keys>> {
-    let (names, rows) = table(bytes, reader.dialect)?;
-    let chosen = Heading { width: rows.first().map_or(requests.len(), Vec::len), names: &names }.choose(requests)?;
-    let column = |(index, role): (usize, Role)| {
-        let cells: Vec<String> = rows.iter().map(|row| row[index].clone()).collect();
-        match role {
-            Role::Keys(None) => Keys::from_words(&cells),
-            Role::Keys(dtype) | Role::Numbers(dtype) => Ok(numbers(&cells, dtype)?.into()),
+    let wanted: Vec<(&[usize], Kind)> = chosen.iter().map(|&(n, role)| (&columns[n..=n], Kind::first(role))).collect();
+    match wanted[..] {
+        // A pass reads a cell in only one way.
+        [keys, values] if keys.0 == values.0 => {
+            Ok([table.read(&[keys])?, table.read(&[values])?].into_iter().flatten().collect())
         }
-    };
-    chosen.into_iter().map(column).collect()
+        _ => table.read(&wanted),
+    }
 }
 
-pub fn matrix(bytes: &[u8], reader: &Reader, _: &Path) -> Result<Matrix> {
-    let rows = table(bytes, reader.dialect)?.1;
-    let items = numbers(&rows.concat(), reader.dtype.or(Some(DType::F64)))?;
-    Ok(Matrix { rows: rows.len(), columns: rows.first().map_or(0, Vec::len), items })
+pub fn matrix(contents: &Contents, reader: &Reader, path: &Path) -> Result<Matrix> {
+    let kind = reader.dtype.map_or(Kind::Real, Kind::Given);
+    let Some(table) = Table::open(contents, reader, path, &[])? else {
+        return Ok(Matrix { rows: 0, columns: 0, items: nothing(kind).ids });
+    };
+    let columns = &table.layout.columns;
+    let items = table.read(&[(columns, kind)])?.remove(0).ids;
+    Ok(Matrix { rows: items.len() / columns.len().max(1), columns: columns.len(), items })
+}
+
+fn nothing(kind: Kind) -> Keys {
+    super::with_dtype!(kind.dtype(), T => super::Column::from(Vec::<T>::new())).into()
+}
+
+struct Table<'a> {
+    contents: &'a Contents,
+    text: Cow<'a, [u8]>,
+    layout: Layout,
+    reader: &'a Reader<'a>,
+    name: String,
+}
+
+impl<'a> Table<'a> {
+    /// None if there are no rows.
+    fn open(contents: &'a Contents, reader: &'a Reader, path: &Path, requests: &[Request]) -> Result<Option<Self>> {
+        let text = decode(contents)?;
+        if text[..text.len().min(4096)].contains(&0) {
+            bail!(
+                "it holds NUL bytes, so it is not text, or is UTF-16 without a byte order mark";
+                "save text as UTF-8, unpack anything but gzip, and name a raw array .bin"
+            );
+        }
+        let name = contents::name(path);
+        let clues = Clues {
+            dialect: reader.dialect,
+            names: requests.iter().filter_map(|request| request.name).collect(),
+            keys: requests.iter().any(|request| request.role == Some(Role::Keys(None))),
+            csv: [".csv", ".tsv"].iter().any(|end| name.to_lowercase().trim_end_matches(".gz").ends_with(end)),
+        };
+        let Some(layout) = Layout::infer(&text, &clues).map_err(|fault| fault.located(&text))? else {
+            return Ok(None);
+        };
+        let table = Self { contents, text, layout, reader, name };
+        table.layout.doubt.iter().for_each(|doubt| table.warn(doubt));
+        if table.ends_in_total() {
+            table.warn("the last row looks like a total, and is read as data; start it with # to leave it out");
+        }
+        Ok(Some(table))
+    }
+
+    fn warn(&self, message: &str) {
+        self.reader.sink.warn(&format!("{}: {message}", self.name));
+    }
+
+    fn ends_in_total(&self) -> bool {
+        let body = self.text[self.layout.body..].trim_ascii_end();
+        let last = memchr::memrchr2(b'\n', b'\r', body).map(|end| &body[end + 1..]);
+        let word = last.and_then(|last| last.split(|byte| b",;\t\" :".contains(byte)).find(|word| !word.is_empty()));
+        word.is_some_and(|word| [&b"total"[..], b"totals", b"sum"].iter().any(|total| total.eq_ignore_ascii_case(word)))
+    }
+
+    /// For each of `wanted`, the cells at its positions in every row.
+    fn read(&self, wanted: &[(&[usize], Kind)]) -> Result<Vec<Keys>> {
+        let (text, layout) = (&*self.text, &self.layout);
+        let mut kinds: Vec<Kind> = wanted.iter().map(|&(_, kind)| kind).collect();
+        let mut too_wide = vec![(0, 0); kinds.len()];
+        // Starting again when a kind widens keeps the inner loops simple. It happens at most three times a column.
+        loop {
+            let mut columns: Vec<_> =
+                layout.blank.iter().map(|&blank| (if blank { Kind::Blank } else { Kind::Unread }, 0)).collect();
+            for (part, (positions, _)) in wanted.iter().enumerate() {
+                positions.iter().for_each(|&position| columns[position] = (kinds[part], part));
+            }
+            let plan = Plan::new(layout.delimiter, columns);
+            let progress = self.reader.sink.progress(&format!("reading {}", self.name), text.len() as u64, Unit::Bytes);
+            let done = |bytes: Range<usize>| {
+                progress.advance(bytes.len() as u64);
+                if let Cow::Borrowed(_) = self.text {
+                    self.contents.release(bytes);
+                }
+            };
+            let error = match (Body { text, start: layout.body, chunk: CHUNK, done: &done }).read(&plan, &kinds) {
+                Ok(columns) => {
+                    let Some(part) = kinds.iter().position(|&kind| kind == Kind::TooWide) else { return Ok(columns) };
+                    let error = Error::new("with this integer, the column fits neither i64 nor u64");
+                    self.in_cell(too_wide[part], error.hint(format!("add --dtype {} to round it", DType::F64)))
+                }
+                Err(Stop::Cell(row, column, Misfit::Widen(kind))) => {
+                    let part = plan.columns[column].1;
+                    (kinds[part], too_wide[part]) = (kind, (row, column));
+                    continue;
+                }
+                Err(Stop::Cell(row, column, Misfit::Broken(error))) => self.in_cell((row, column), error),
+                Err(Stop::Ragged(row, cells)) => Fault(row, self.ragged(cells)).located(text),
+                Err(Stop::Fault(fault)) => fault.located(text),
+            };
+            return Err(error);
+        }
+    }
+
+    fn in_cell(&self, (row, position): (usize, usize), error: Error) -> Error {
+        let Layout { columns, names, .. } = &self.layout;
+        let index = columns.iter().position(|&column| column == position);
+        let column = match index.and_then(|index| names.get(index)) {
+            _ if self.layout.blank.len() == 1 => String::new(),
+            Some(name) => format!(", column {name:?}"),
+            None => format!(", column {}", index.unwrap_or(position) + 1),
+        };
+        Error { message: format!("line {}{column}: {}", line_number(&self.text, row), error.message), ..error }
+    }
+
+    fn ragged(&self, cells: usize) -> Error {
+        let Layout { first, body, delimiter, blank, .. } = &self.layout;
+        let (mut rows, mut scratch) = (Rows { text: &self.text, at: *body, delimiter: *delimiter }, Vec::new());
+        let count = std::iter::from_fn(|| rows.next(self.text.len(), &mut scratch).ok()?).count();
+        let (line, width) = (line_number(&self.text, *first), blank.len());
+        let comma = if *delimiter == Delimiter::Byte(b',') { "a decimal comma, " } else { "" };
+        Error::new(format!(
+            "the table is ragged: this row has {cells} cell{}, but line {line} has {width}, for a shape of {count} x {width}",
+            if cells == 1 { "" } else { "s" }
+        ))
+        .hint(format!("look for {comma}a missing cell, or a title or note without a #; --delimiter sets the separator"))
+    }
+}
+
+/// UTF-8, with no byte order mark.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
+    match Encoding::for_bom(bytes) {
+        None => Ok(bytes.into()),
+        Some((encoding, mark)) if encoding == UTF_8 => Ok(bytes[mark..].into()),
+        Some((encoding, mark)) => match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
+            Some(text) => Ok(text.into_owned().into_bytes().into()),
+            None => bail!("its {} text is damaged or cut off", encoding.name(); "save it again, as UTF-8"),
+        },
+    }
 }
