@@ -1,8 +1,9 @@
 //! What `--device` asks for, and the device that it gets.
 
 use std::str::FromStr;
+use std::time::Duration;
 
-use super::{Gpu, cpu, nvml};
+use super::{Gpu, Info, cpu, gpu_count, nvml};
 use crate::error::{self, Status};
 use crate::process;
 use crate::report::{Hardware, Sink};
@@ -80,6 +81,16 @@ impl Choice {
         })
     }
 
+    /// The GPUs that a node command covers: all of them, unless one is named. Having none is an
+    /// error even under `auto`, where the caller reports it as the reason for skipping them.
+    pub fn ordinals(self) -> error::Result<Vec<usize>> {
+        Ok(match self {
+            Self::Cpu => Vec::new(),
+            Self::Gpu(Some(ordinal)) => vec![Info::query(ordinal)?.ordinal],
+            Self::Gpu(None) | Self::Auto => (0..gpu_count()?).collect(),
+        })
+    }
+
     fn open(self) -> error::Result<Device> {
         Ok(match self {
             Self::Cpu => Device::Cpu,
@@ -90,6 +101,14 @@ impl Choice {
 }
 
 impl Device {
+    /// How long the host has spent on transfers to and from the device so far.
+    pub fn copy_time(&self) -> Duration {
+        match self {
+            Self::Cpu => Duration::ZERO,
+            Self::Gpu(gpu) => gpu.copy_time(),
+        }
+    }
+
     pub fn hardware(&self) -> Hardware {
         match self {
             Self::Cpu => cpu(),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
 
 use cudarc::driver::sys::CUcontext;
 
@@ -22,6 +23,8 @@ pub struct Gpu {
     pub(super) context: Context,
     pub(super) modules: Mutex<HashMap<&'static str, Loaded>>,
     pub(super) staging: Mutex<Vec<Slot>>,
+    /// How long the host has spent on transfers.
+    pub(super) copy_nanoseconds: AtomicU64,
 }
 
 impl Gpu {
@@ -36,7 +39,14 @@ impl Gpu {
         // SAFETY: the handle came from the driver, and `context` outlives the call.
         let retained = unsafe { cuda!(cuDevicePrimaryCtxRetain(&mut context.0, info.handle)) };
         retained.with_context(|| format!("cannot open gpu:{ordinal}"))?;
-        Ok(Self { info, stream: Stream::new(context)?, context, modules: Mutex::default(), staging: Mutex::default() })
+        Ok(Self {
+            info,
+            stream: Stream::new(context)?,
+            context,
+            modules: Mutex::default(),
+            staging: Mutex::default(),
+            copy_nanoseconds: AtomicU64::new(0),
+        })
     }
 
     /// Makes this GPU current on this thread, for direct calls of the driver or of cuBLAS.

@@ -2,6 +2,8 @@
 //! empty one chunk, the link carries the other.
 
 use std::sync::MutexGuard;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
@@ -36,7 +38,21 @@ fn copy(to: &mut [u8], from: &[u8]) {
     to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
 }
 
+/// Adds its lifetime to a GPU's [`copy_time`](Gpu::copy_time).
+struct Copying<'a>(&'a Gpu, Instant);
+
+impl Drop for Copying<'_> {
+    fn drop(&mut self) {
+        self.0.copy_nanoseconds.fetch_add(self.1.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    }
+}
+
 impl Gpu {
+    /// How long the host has spent on transfers so far.
+    pub fn copy_time(&self) -> Duration {
+        Duration::from_nanos(self.copy_nanoseconds.load(Ordering::Relaxed))
+    }
+
     pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<T>> {
         let buffer = self.alloc(items.len())?;
         self.write(buffer.span(), items)?;
@@ -53,6 +69,8 @@ impl Gpu {
     /// Copies after the queued work, and waits.
     pub fn write<T: Pod>(&self, to: Span<T>, from: &[T]) -> Result<()> {
         assert_eq!(to.len(), from.len());
+        self.stream.synchronize()?;
+        let _copying = Copying(self, Instant::now());
         if to.bytes() <= DIRECT {
             // SAFETY: the stream is waited for before `from` is given back.
             unsafe { self.stream.send(to, from)? };
@@ -65,6 +83,8 @@ impl Gpu {
     /// Copies after the queued work, and waits.
     pub fn read<T: Pod>(&self, to: &mut [T], from: Span<T>) -> Result<()> {
         assert_eq!(to.len(), from.len());
+        self.stream.synchronize()?;
+        let _copying = Copying(self, Instant::now());
         if from.bytes() <= DIRECT {
             // SAFETY: the stream is waited for before `to` is given back.
             unsafe { self.stream.receive(to, from)? };
@@ -152,6 +172,7 @@ impl<T: Pod> Feed<'_, T> {
         let part = self.parts.next();
         self.sent = part.map(<[T]>::len);
         let Some(part) = part else { return Ok(()) };
+        let _copying = Copying(self.gpu, Instant::now());
         let to = self.buffers[0].slice(..part.len());
         if to.bytes() > DIRECT {
             return self.gpu.send_staged(&self.link, to.cast(), cast_slice(part));

@@ -41,6 +41,9 @@ pub struct Measurement {
     /// The same job on our CPU path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu_us: Option<f64>,
+    /// The memory that the data structure under test takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table_bytes: Option<u64>,
     pub verified: bool,
 }
 
@@ -59,6 +62,7 @@ impl Measurement {
             stats,
             with_copies_us: None,
             cpu_us: None,
+            table_bytes: None,
             verified: true,
         }
     }
@@ -108,13 +112,19 @@ fn exact_table(measurements: &[Measurement]) -> Table {
         "peak_gb_per_s",
         "with_copies_us",
         "cpu_us",
+        "table_bytes",
     ]);
     for m in measurements {
         let s = &m.stats;
         let texts = [m.name.clone(), m.params_text(), m.device.clone(), m.device_id.clone()];
         let counts = [m.items, m.bytes, s.samples].map(|count| count.to_string());
         let times = [s.min_us, s.p25_us, s.median_us, s.p75_us, s.p99_us, s.max_us, s.mean_us, m.gb_per_s];
-        let figures = times.map(Some).into_iter().chain([m.peak_gb_per_s, m.with_copies_us, m.cpu_us]);
+        let figures = times.map(Some).into_iter().chain([
+            m.peak_gb_per_s,
+            m.with_copies_us,
+            m.cpu_us,
+            m.table_bytes.map(|bytes| bytes as f64),
+        ]);
         let figures = figures.map(|value| value.map(|value| value.to_string()).unwrap_or_default());
         table.row(texts.into_iter().chain(counts).chain(figures));
     }
@@ -134,6 +144,7 @@ fn rounded_table(measurements: &[Measurement]) -> Table {
         "of peak",
         "with copies µs",
         "vs CPU",
+        "table bytes",
     ]);
     for m in measurements {
         let s = &m.stats;
@@ -143,6 +154,7 @@ fn rounded_table(measurements: &[Measurement]) -> Table {
             rate.zip(m.peak_gb_per_s).map(|(rate, peak)| format!("{:.0}%", 100.0 * rate / peak)),
             m.with_copies_us.map(figure),
             m.cpu_us.map(|cpu| figure(cpu / s.median_us) + "×"),
+            m.table_bytes.map(|bytes| bytes.to_string()),
         ];
         table.row(
             [m.label(), m.device.clone(), m.items.to_string()]

@@ -65,7 +65,11 @@ Result copy(void *to, const void *from, size_t size) {
 
 }  // namespace
 
-API cuInit(unsigned) { ENTER; return setting("STANDIN_GPUS", 1) ? SUCCESS : NO_DEVICE; }
+API cuInit(unsigned) {
+  ENTER;
+  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return setting("STANDIN_GPUS", 1) && !(visible && !*visible) ? SUCCESS : NO_DEVICE;
+}
 API cuDriverGetVersion(int *version) { ENTER; *version = 12000; return SUCCESS; }
 API cuGetErrorString(Result, const char **text) { *text = "refused by the stand-in driver"; return SUCCESS; }
 
