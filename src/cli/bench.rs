@@ -1,7 +1,17 @@
 //! The flags that choose a device and describe a benchmark.
 
+use std::path::PathBuf;
+
+use clap::ArgGroup;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
 use super::values;
+use crate::data::Destination;
 use crate::device::Choice;
+use crate::error::{Result, bail};
+use crate::process;
+use crate::report::Measurement;
+use crate::report::plot::Figure;
 use crate::timing::Sampler;
 
 #[derive(clap::Args)]
@@ -24,12 +34,45 @@ impl SamplerArgs {
     }
 }
 
-/// A command's inputs declare `conflicts_with = "n"`.
 #[derive(clap::Args)]
+pub struct PlotArgs {
+    /// Also draw the figures into this SVG file
+    #[arg(long, value_name = "FILE.svg", value_parser = PathBufValueParser::new().try_map(svg_file))]
+    plot: Option<Destination>,
+}
+
+/// A file that cannot be written is refused before any work.
+fn svg_file(path: PathBuf) -> Result<Destination, String> {
+    if path == *"-" || path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg")) {
+        return Err("plots are SVG, so name a .svg file".to_owned());
+    }
+    Destination::new(&path).map_err(|error| error.message)
+}
+
+impl PlotArgs {
+    /// Draws a sweep, if `--plot` was given. Call it after printing the report, which a failure then cannot lose.
+    pub fn draw(&self, command: &str, measurements: &[Measurement]) -> Result<()> {
+        self.save(&|| Figure::sweep(&format!("hpcx {command} on {}", process::host_name()), measurements))
+    }
+
+    pub fn save(&self, figure: &dyn Fn() -> Figure) -> Result<()> {
+        let Some(destination) = &self.plot else { return Ok(()) };
+        let figure = figure();
+        if figure.curves.is_empty() && figure.strips.is_none() {
+            bail!("there are no measurements to draw in {}", destination.path().display(); "leave out --plot");
+        }
+        let svg = figure.svg()?;
+        destination.write(&mut |out| Ok(out.write_all(svg.as_bytes())?))
+    }
+}
+
+/// A command's inputs declare `conflicts_with = "n"`, which stands for `--n` and `--plot`.
+#[derive(clap::Args)]
+#[command(group = ArgGroup::new("n").args(["counts", "plot"]).multiple(true))]
 pub struct BenchArgs {
     /// Benchmark seeded data of this size; a list such as 1M,16M sweeps
-    #[arg(long, value_name = "COUNT", help_heading = HEADING, value_delimiter = ',', value_parser = values::count)]
-    n: Vec<usize>,
+    #[arg(long = "n", value_name = "COUNT", help_heading = HEADING, value_delimiter = ',', value_parser = values::count)]
+    counts: Vec<usize>,
 
     /// The seed of the benchmark's data
     #[arg(long, value_name = "N", help_heading = HEADING, default_value_t = 0)]
@@ -37,12 +80,15 @@ pub struct BenchArgs {
 
     #[command(flatten)]
     sampler: SamplerArgs,
+
+    #[command(flatten)]
+    pub plot: PlotArgs,
 }
 
 impl BenchArgs {
     /// The sizes of `--n`, or else `default`.
     pub fn sizes(&self, default: usize) -> Vec<usize> {
-        if self.n.is_empty() { vec![default] } else { self.n.clone() }
+        if self.counts.is_empty() { vec![default] } else { self.counts.clone() }
     }
 
     pub fn sampler(&self) -> Sampler {

@@ -93,5 +93,6 @@ fn benchmark(args: &Args, ui: &Ui) -> Result<()> {
         let at_size = |n: usize| warpsum::benchmark(device, &Benchmark { dtype, n, per_warp, seed, sampler });
         args.bench.sizes(DEFAULT_N).into_iter().map(at_size).collect()
     })?;
-    ui.benchmark("warpsum", Summary { sum: totals.last().copied() }, &measurements)
+    ui.benchmark("warpsum", Summary { sum: totals.last().copied() }, &measurements)?;
+    args.bench.plot.draw("warpsum", &measurements)
 }

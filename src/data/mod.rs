@@ -16,10 +16,11 @@ mod write;
 
 pub(crate) use column::with_column;
 pub use column::{Array, Column, Matrix};
+pub use contents::name;
 pub use dictionary::Dictionary;
 pub(crate) use dtype::with_dtype;
 pub use dtype::{DType, Element};
 pub use keys::Keys;
 pub use read::{Pairs, Reader, Values};
-pub use text::{Delimiter, Dialect};
+pub use text::{Delimiter, Dialect, with_text};
 pub use write::{Answer, Destination, Field, TextStyle};

@@ -2,11 +2,13 @@
 
 mod measurement;
 pub mod plot;
+mod saved;
 mod sink;
 mod table;
 mod text;
 
 pub use measurement::{Hardware, Measurement, measurement_table};
+pub use saved::{Checks, SavedCheck};
 #[cfg(test)]
 pub use sink::Quiet;
 pub use sink::{Progress, Sink, Unit};

@@ -202,6 +202,11 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Lends `read` a whole text file, unpacked and decoded; `-` is stdin. Errors do not name the file.
+pub fn with_text<T>(path: &Path, read: &dyn Fn(&[u8]) -> Result<T>) -> Result<T> {
+    read(&decode(&Contents::open(path)?.gunzip()?)?)
+}
+
 /// UTF-8, with no byte order mark.
 fn decode(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     match Encoding::for_bom(bytes) {

@@ -23,6 +23,7 @@ enum Kind {
     Npz,
 }
 
+#[derive(Clone)]
 pub struct Destination {
     path: PathBuf,
     /// The regular file to replace or make, with links followed. None for a device, FIFO or open descriptor.

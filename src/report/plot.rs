@@ -1,1 +1,0 @@
-//! Sweeps drawn as SVG.
