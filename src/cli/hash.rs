@@ -1,10 +1,140 @@
-use super::Ui;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::bench::{self, BenchArgs, DeviceArgs};
+use super::files::{InputArgs, OutputArgs, PairArgs};
+use super::{Ui, values};
+use crate::compute::hash::{self, Benchmark, Distribution, LOADS, Mode, Spec};
+use crate::data::{Answer, DType, Field, Keys, Pairs, Reader, Values};
 use crate::error::{Result, Status, bail};
+use crate::report::Sink;
 
-/// Not built yet
+const DEFAULT_N: usize = 16 << 20;
+
+/// Build a hash table from keys and values, and look keys up in it
+///
+/// Prints a key and its value for each query, in query order; a missing key has an empty value.
+/// Keys are integers or text, and none is reserved. Without input it times a build, hits and
+/// misses, on 16M pairs of u32 unless --n and --dtype say otherwise.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A table of keys and values: text, .npy or .npz, also gzipped; - is stdin
+    #[arg(value_name = "PAIRS", conflicts_with = "n")]
+    file: Option<PathBuf>,
 
-pub fn run(_: Args, _: &Ui) -> Result<Status> {
-    bail!("this command is not built yet")
+    /// The keys to look up, one a line, or as .npy or .bin; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "n")]
+    query: Option<PathBuf>,
+
+    /// A key to look up, in place of --query; repeat it for more
+    #[arg(long, value_name = "KEY", conflicts_with_all = ["n", "query"])]
+    get: Vec<String>,
+
+    /// For a repeated key, map keeps the last value and multi all of them, in order. compact takes no values:
+    /// it numbers the distinct keys from 0, in order of first appearance
+    #[arg(long, default_value = "map", ignore_case = true, value_parser = values::one_of(&Mode::ALL))]
+    mode: Mode,
+
+    /// The share of the table's slots that keys may fill, from 0.01 to 0.95
+    #[arg(long, value_name = "SHARE", default_value_t = 0.5, value_parser = load)]
+    load: f64,
+
+    #[command(flatten)]
+    device: DeviceArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    pairs: PairArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    bench: BenchArgs,
+
+    /// The benchmark's keys: distinct and random, `j << 40`, eight copies of each, or all the same
+    #[arg(long, value_name = "KIND", help_heading = bench::HEADING, default_value = "uniform", ignore_case = true)]
+    #[arg(conflicts_with_all = ["file", "keys"], value_parser = values::one_of(&Distribution::ALL))]
+    distribution: Distribution,
+}
+
+fn load(text: &str) -> Result<f64, String> {
+    let load = text.parse().ok().filter(|load| LOADS.contains(load));
+    load.ok_or_else(|| format!("expected a fraction from {} to {}", LOADS.start(), LOADS.end()))
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Status> {
+    let spec = Spec { mode: args.mode, load: args.load };
+    match (args.pairs.source(args.file.as_deref())?, args.query.is_some() || !args.get.is_empty()) {
+        (Some(pairs), true) => look_up(&args, spec, pairs, ui)?,
+        (Some(_), false) => bail!("there is nothing to look up"; "add --query FILE or --get KEY"),
+        (None, true) => {
+            bail!("there are queries but no table"; "give a table as PAIRS, or --keys FILE and --values FILE")
+        }
+        (None, false) => benchmark(&args, spec, ui)?,
+    }
+    Ok(Status::Yes)
+}
+
+fn look_up(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
+    let paths = match pairs {
+        Pairs::Table { path, .. } => [Some(path), None],
+        Pairs::Files { keys, values } => [Some(keys), values],
+    };
+    let stdin = Some(Path::new("-"));
+    if args.query.as_deref() == stdin && paths.contains(&stdin) {
+        bail!("the pairs and the queries cannot both be stdin"; "put one of them in a file, or use --get KEY");
+    }
+    let mut output = args.output.start(ui, 2)?;
+    let reader = args.pairs.reader(&args.input, ui);
+    let need = if spec.mode == Mode::Compact { Values::Ignored } else { Values::Required };
+    let (keys, values) = output.read(|| reader.lookup_pairs(pairs, need))?;
+    let (keys, queries) = output.read(|| with_queries(args, keys, reader, ui))?;
+
+    let (pair_count, query_count) = (keys.ids.len(), queries.ids.len());
+    let device = args.device.device.for_job(hash::job(spec, &keys.ids, values.as_ref(), query_count), ui)?;
+    let rows = output.compute(|| hash::look_up(&device, spec, &keys.ids, values.as_ref(), queries.ids))?;
+    output.copied(device.copy_time());
+    let facts = json!({
+        "mode": spec.mode.to_string(),
+        "pairs": pair_count,
+        "distinct_keys": rows.distinct_keys,
+        "queries": query_count,
+        "missing": rows.found.iter().filter(|&&found| !found).count(),
+        "device": device.hardware().name,
+    });
+    let key = Field::column("key", &rows.keys).spelt_by(keys.dictionary.as_deref());
+    output.write("hash", Answer::Columns(&[key, Field::column("value", &rows.values).found(&rows.found)]), facts)
+}
+
+/// The keys and the queries, made comparable.
+fn with_queries(args: &Args, keys: Keys, reader: Reader, ui: &Ui) -> Result<(Keys, Keys)> {
+    let queries = match &args.query {
+        Some(path) => reader.keys(path)?,
+        None => Keys::from_words(&args.get)?,
+    };
+    // `7.0`, `007` or an unnoticed header would otherwise just be missing.
+    if let (None, Some(words)) = (&keys.dictionary, &queries.dictionary)
+        && keys.ids.len() > 0
+        && let Some(word) = words.words().find(|word| !word.parse::<i128>().is_ok_and(|key| key.to_string() == *word))
+    {
+        ui.warn(&format!("every key is an integer, but the query {word:?} is not spelt as one, so it is missing"));
+    }
+    keys.unify(queries)
+}
+
+fn benchmark(args: &Args, spec: Spec, ui: &Ui) -> Result<()> {
+    args.output.refuse_in_benchmark()?;
+    if args.pairs.key_dtype.or(args.pairs.value_dtype).is_some() {
+        bail!("a benchmark's keys and values are of one type"; "use --dtype");
+    }
+    let dtype = args.input.dtype.unwrap_or(DType::U32);
+    if dtype.is_float() {
+        bail!("keys cannot be of type {dtype}"; "use --dtype u32, i32, u64 or i64");
+    }
+    let (distribution, seed, sampler) = (args.distribution, args.bench.seed, args.bench.sampler());
+    let (tables, measurements): (Vec<_>, Vec<_>) = args.device.device.benchmark(ui, |device| {
+        let at_size = |n: usize| hash::benchmark(device, &Benchmark { spec, dtype, distribution, n, seed, sampler });
+        args.bench.sizes(DEFAULT_N).into_iter().map(at_size).collect()
+    })?;
+    ui.benchmark("hash", json!({"tables": tables}), &measurements.concat())
 }

@@ -1,0 +1,140 @@
+//! Builds a table from pairs that are on the GPU.
+
+use std::hash::{BuildHasher, RandomState};
+
+use super::modes::{Grouper, Numberer};
+use super::partition::{Partitioner, Sliced, optional};
+use super::{BUCKET_WORDS, Plan, Table, Totals, kernel};
+use crate::compute::hash::{Mode, Word};
+use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
+use crate::error::{Error, Result};
+
+static KERNELS: Module = module!("hash_build");
+
+/// A block has a thread for each word of this.
+const BLOCK_BYTES: usize = 2048;
+const TOTALS: usize = size_of::<Totals>() / size_of::<u32>();
+/// A slice is full less than once in 10^10 builds, so a GPU that says so this often is wrong.
+const MOST_TRIES: usize = 8;
+
+/// A table with all that it takes to build it again.
+pub struct Builder<'a, 's, W: Word> {
+    table: Table<'a, W>,
+    plan: Plan,
+    keys: Span<'s, W>,
+    values: Span<'s, W>,
+    /// The totals, and then the partitioner's counters, so that one fill clears them all.
+    counters: Buffer<u32>,
+    partitioner: Partitioner<'a, W>,
+    build: Kernel<'a>,
+    extra: Extra<'a, W>,
+}
+
+/// What a mode adds to the build.
+enum Extra<'a, W: Word> {
+    Map,
+    Multi(Box<Grouper<'a, W>>),
+    Compact(Box<Numberer<'a>>),
+}
+
+impl<'a, 's, W: Word> Builder<'a, 's, W> {
+    /// Builds the table, again with more slices and another seed for as long as a slice is full.
+    pub fn build(gpu: &'a Gpu, mode: Mode, mut plan: Plan, keys: Span<'s, W>, values: Span<'s, W>) -> Result<Self> {
+        assert!(keys.len() == plan.pairs && values.len() == if mode == Mode::Compact { 0 } else { plan.pairs });
+        for _ in 0..MOST_TRIES {
+            let builder = Self::new(gpu, mode, plan, keys, values)?;
+            builder.queue()?;
+            if builder.totals()?.full == 0 {
+                return Ok(builder);
+            }
+            plan = builder.plan.grown()?;
+        }
+        Err(Error::no(format!("wrong result: the GPU finds the table full after it has grown {MOST_TRIES} times")))
+    }
+
+    fn new(gpu: &'a Gpu, mode: Mode, plan: Plan, keys: Span<'s, W>, values: Span<'s, W>) -> Result<Self> {
+        let grouped = if mode == Mode::Multi { plan.pairs } else { 0 };
+        let table = Table {
+            gpu,
+            mode,
+            seed: RandomState::new().hash_one(()),
+            slices: gpu.alloc(plan.slices())?,
+            buckets: gpu.alloc(plan.buckets() * BUCKET_WORDS)?,
+            totals: Totals::default(),
+            grouped: gpu.alloc(grouped)?,
+            counts: gpu.alloc(grouped)?,
+        };
+        let extra = match mode {
+            Mode::Map => Extra::Map,
+            Mode::Multi => Extra::Multi(Box::new(Grouper::new(gpu, plan.pairs)?)),
+            Mode::Compact => Extra::Compact(Box::new(Numberer::new::<W>(gpu, plan.pairs)?)),
+        };
+        let counters = gpu.alloc(TOTALS + Partitioner::<W>::counters(&plan))?;
+        let partitioner = Partitioner::new(gpu, &plan, mode == Mode::Map)?;
+        Ok(Self {
+            table,
+            plan,
+            keys,
+            values,
+            counters,
+            partitioner,
+            build: kernel::<W>(gpu, &KERNELS, "build")?,
+            extra,
+        })
+    }
+
+    /// The memory that a build takes beside its pairs and its table.
+    pub fn scratch_bytes(mode: Mode, plan: &Plan) -> usize {
+        let extra = match mode {
+            Mode::Map => 0,
+            Mode::Multi => Grouper::<W>::bytes(plan.pairs),
+            Mode::Compact => Numberer::bytes(plan.pairs),
+        };
+        Partitioner::<W>::bytes(plan, mode == Mode::Map) + extra
+    }
+
+    /// Queues a whole build.
+    pub fn queue(&self) -> Result<()> {
+        let (table, none) = (&self.table, self.values.slice(..0));
+        table.gpu.stream.fill(self.counters.span(), 0)?;
+        // The other modes start from a table of each key's first row.
+        match &self.extra {
+            Extra::Map => self.queue_slices(self.keys, self.values, 0),
+            Extra::Multi(grouper) => self.queue_slices(grouper.queue(self.keys, self.values, table)?, none, !0),
+            Extra::Compact(numberer) => {
+                self.queue_slices(self.keys, none, !0)?;
+                numberer.queue(table, self.counters.slice(..TOTALS).cast())
+            }
+        }
+    }
+
+    fn queue_slices(&self, keys: Span<W>, values: Span<W>, flip: u32) -> Result<()> {
+        let (table, counters) = (&self.table, self.counters.slice(TOTALS..));
+        let Sliced { remainders, priorities, values, starts, ends } =
+            self.partitioner.queue(keys, values, table.seed, flip, counters)?;
+        #[rustfmt::skip]
+        // SAFETY: there is a block for each slice, and `Plan::buckets` is the most that they take.
+        unsafe {
+            self.build.launch(table.slices.len(), BLOCK_BYTES / size_of::<W>(), &[
+                &remainders, &priorities, &optional(values), &starts, &ends, &flip, &self.plan.spread,
+                &self.counters, &table.slices, &table.buckets,
+            ])?;
+        };
+        Ok(())
+    }
+
+    /// Overwrites the table, so that a later build that writes nothing is caught.
+    pub fn spoil(&self) -> Result<()> {
+        let Table { gpu, buckets, grouped, .. } = &self.table;
+        [buckets, grouped].into_iter().try_for_each(|words| gpu.stream.fill(words.span(), 0xFF))
+    }
+
+    fn totals(&self) -> Result<Totals> {
+        Ok(self.table.gpu.download(self.counters.slice(..TOTALS).cast())?[0])
+    }
+
+    /// Waits for the build, and frees its scratch.
+    pub fn finish(self) -> Result<Table<'a, W>> {
+        Ok(Table { totals: self.totals()?, ..self.table })
+    }
+}

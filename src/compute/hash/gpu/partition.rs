@@ -1,0 +1,164 @@
+//! Launches partition.cu, which splits pairs into slices.
+
+use super::{NULL, Plan, TILE_BYTES, TILE_THREADS, kernel, tile};
+use crate::compute::hash::Word;
+use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
+use crate::error::Result;
+
+static KERNELS: Module = module!("hash_partition");
+
+/// Counts the items of each bin, and gives the bins their room.
+pub struct Allotter<'a> {
+    count: Kernel<'a>,
+    allot: Kernel<'a>,
+}
+
+/// What a level reads: keys as they were given, or the segments that the level before has made.
+#[derive(Clone, Copy)]
+pub struct Source<'s, W> {
+    pub keys: Span<'s, W>,
+    pub seed: u64,
+    /// Each tile's segment, and each segment's end.
+    pub segments: Option<(Span<'s, u32>, Span<'s, u32>)>,
+}
+
+impl<W: Word> Source<'_, W> {
+    fn addresses(self) -> (u64, u64) {
+        self.segments.map_or((NULL, NULL), |(owners, ends)| (owners.address(), ends.address()))
+    }
+
+    fn tiles(self) -> usize {
+        self.keys.len().div_ceil(tile::<W>())
+    }
+}
+
+impl<'a> Allotter<'a> {
+    pub fn new<W: Word>(gpu: &'a Gpu) -> Result<Self> {
+        Ok(Self { count: kernel::<W>(gpu, &KERNELS, "count")?, allot: gpu.kernel(&KERNELS, "allot")? })
+    }
+
+    /// `counters` must be zeros: a cursor for each bin of each segment, and one more. The cursors
+    /// and `starts` are left at the bins' starts, which are whole tiles if there are `owners`.
+    pub fn queue<W: Word>(
+        &self,
+        source: Source<W>,
+        counters: Span<u32>,
+        starts: Span<u32>,
+        owners: Option<Span<u32>>,
+    ) -> Result<()> {
+        let (segments, all_bins) = (source.segments.map_or(1, |(_, ends)| ends.len()), counters.len() - 1);
+        let (bins, taken) = ((all_bins / segments) as u32, counters.slice(all_bins..));
+        assert!(bins as usize <= TILE_THREADS && starts.len() >= all_bins);
+        let (n, (old_owners, ends)) = (source.keys.len() as u32, source.addresses());
+        let (unit, owners) = owners.map_or((1, NULL), |owners| (tile::<W>() as u32, owners.address()));
+        // SAFETY: every bin has its counter and start, and `Plan::room` allows a spare tile for each.
+        unsafe {
+            let args = [
+                &source.keys as _,
+                &n as _,
+                &source.seed as _,
+                &old_owners as _,
+                &ends as _,
+                &bins as _,
+                &counters as _,
+            ];
+            self.count.launch(source.tiles(), TILE_THREADS, &args)?;
+            self.allot.launch(segments, TILE_THREADS, &[&bins, &unit, &taken, &counters, &starts, &owners])
+        }
+    }
+}
+
+/// What a level writes.
+struct Level<W> {
+    bins: u32,
+    remainders: Buffer<W>,
+    priorities: Buffer<u32>,
+    values: Buffer<W>,
+    owners: Buffer<u32>,
+}
+
+/// The pairs of each slice.
+pub struct Sliced<'s, W> {
+    pub remainders: Span<'s, W>,
+    pub priorities: Span<'s, u32>,
+    pub values: Span<'s, W>,
+    pub starts: Span<'s, u32>,
+    pub ends: Span<'s, u32>,
+}
+
+pub struct Partitioner<'a, W> {
+    allotter: Allotter<'a>,
+    scatter: Kernel<'a>,
+    levels: Vec<Level<W>>,
+    starts: Buffer<u32>,
+}
+
+/// The address of values, which need not be there.
+pub fn optional<W: Word>(values: Span<W>) -> u64 {
+    if values.len() == 0 { NULL } else { values.address() }
+}
+
+impl<'a, W: Word> Partitioner<'a, W> {
+    pub fn new(gpu: &'a Gpu, plan: &Plan, with_values: bool) -> Result<Self> {
+        let level = |(level, &bins): (usize, &usize)| {
+            let room = plan.room(level);
+            Ok(Level {
+                bins: bins as u32,
+                remainders: gpu.alloc(room)?,
+                priorities: gpu.alloc(room)?,
+                values: gpu.alloc(if with_values { room } else { 0 })?,
+                // A tile that no segment takes is past the end of segment 0, and so is empty.
+                owners: gpu.zeros(room / tile::<W>())?,
+            })
+        };
+        Ok(Self {
+            allotter: Allotter::new::<W>(gpu)?,
+            scatter: kernel::<W>(gpu, &KERNELS, "scatter")?.with_shared(TILE_BYTES + tile::<W>() * size_of::<u16>())?,
+            levels: plan.bins.iter().enumerate().map(level).collect::<Result<_>>()?,
+            starts: gpu.alloc(plan.slices())?,
+        })
+    }
+
+    /// How many counters [`queue`](Self::queue) needs.
+    pub fn counters(plan: &Plan) -> usize {
+        (1..=plan.bins.len()).map(|level| plan.segments(level) + 1).sum()
+    }
+
+    pub fn bytes(plan: &Plan, with_values: bool) -> usize {
+        let places: usize = (0..plan.bins.len()).map(|level| plan.room(level)).sum();
+        let indices = places + places / tile::<W>() + plan.slices() + Self::counters(plan);
+        places * size_of::<W>() * (1 + usize::from(with_values)) + indices * size_of::<u32>()
+    }
+
+    /// A pair's priority is its row XOR `flip`. `counters` must be zeros.
+    pub fn queue<'s>(
+        &'s self,
+        keys: Span<'s, W>,
+        mut values: Span<'s, W>,
+        seed: u64,
+        flip: u32,
+        mut counters: Span<'s, u32>,
+    ) -> Result<Sliced<'s, W>> {
+        let (mut source, mut priorities, mut segments) = (Source { keys, seed, segments: None }, NULL, 1);
+        let mut cursors = counters;
+        for (index, level) in self.levels.iter().enumerate() {
+            segments *= level.bins as usize;
+            let owners = (index + 1 < self.levels.len()).then(|| level.owners.span());
+            self.allotter.queue(source, counters.slice(..=segments), self.starts.span(), owners)?;
+            (cursors, counters) = (counters.slice(..segments), counters.slice(segments + 1..));
+            let (n, (old_owners, ends)) = (source.keys.len() as u32, source.addresses());
+            #[rustfmt::skip]
+            // SAFETY: each bin was given room for all that was counted in it.
+            unsafe {
+                self.scatter.launch(source.tiles(), TILE_THREADS, &[
+                    &source.keys, &priorities, &optional(values), &n, &seed, &flip, &old_owners, &ends,
+                    &level.bins, &cursors, &level.remainders, &level.priorities, &level.values,
+                ])?;
+            };
+            source = Source { keys: level.remainders.span(), seed, segments: Some((level.owners.span(), cursors)) };
+            (priorities, values) = (level.priorities.span().address(), level.values.span());
+        }
+        let priorities = self.levels[self.levels.len() - 1].priorities.span();
+        Ok(Sliced { remainders: source.keys, priorities, values, starts: self.starts.span(), ends: cursors })
+    }
+}

@@ -1,0 +1,193 @@
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::workload::{Batch, Workload};
+use super::*;
+use crate::data::{DType, random};
+use crate::device::{Device, Gpu};
+use crate::timing::Sampler;
+
+struct Case<W> {
+    keys: Vec<W>,
+    values: Vec<W>,
+    queries: Vec<W>,
+}
+
+impl<W: Word> Case<W> {
+    /// `key` maps random bits to a key. About half of the queries are keys of the pairs.
+    fn new(len: usize, seed: u64, key: impl Fn(u64) -> u64 + Sync) -> Self {
+        let keys = random::generate(len, |row| W::cut(key(random::bits(seed, row)))).unwrap();
+        let extremes = [0, 1, u64::MAX, u64::MAX - 1, 1 << 31, 1 << 63, u64::MAX >> 1, u32::MAX.into()].map(W::cut);
+        let mut queries: Vec<W> = random::uniform(len.min(5000), !seed).unwrap();
+        queries.extend(extremes.iter().chain(&keys).copied().collect::<std::collections::BTreeSet<W>>());
+        queries.extend(keys.first().into_iter().cycle().take(3));
+        queries.sort_by_cached_key(|query| random::mix(query.bits()));
+        Self { keys, values: random::uniform(len, seed + 1).unwrap(), queries }
+    }
+
+    fn values(&self, mode: Mode) -> &[W] {
+        if mode == Mode::Compact { &[] } else { &self.values }
+    }
+
+    #[track_caller]
+    fn check(&self, mode: Mode, distinct_keys: usize, answers: &Answers<W>, grouped: &[W]) {
+        let mut naive: BTreeMap<W, Vec<W>> = BTreeMap::new();
+        for (&key, &value) in self.keys.iter().zip(&self.values) {
+            let number = W::from_index(naive.len());
+            let held = naive.entry(key).or_default();
+            match mode {
+                Mode::Map => *held = vec![value],
+                Mode::Multi => held.push(value),
+                Mode::Compact => held.resize(1, number),
+            }
+        }
+        let case = format!("{mode} of {} pairs of {}", self.keys.len(), W::DTYPE);
+        assert_eq!(distinct_keys, naive.len(), "{case}");
+        for (query, key) in self.queries.iter().enumerate() {
+            let (found, value) = (answers.found[query], &answers.values[query..=query]);
+            let held =
+                if mode == Mode::Multi { &grouped[value[0].index()..][..answers.counts[query].index()] } else { value };
+            assert_eq!((found == 1).then_some(held), naive.get(key).map(Vec::as_slice), "{key:?} in {case}");
+            assert!(found == 1 || value == [W::default()], "{key:?} in {case}");
+        }
+    }
+
+    fn on_cpu(&self, spec: Spec, shards: usize) {
+        let table = cpu::Table::with_shards(spec, &self.keys, self.values(spec.mode), shards);
+        let mut answers = Answers::new(spec.mode, self.queries.len());
+        table.find(&self.queries, &mut answers);
+        self.check(spec.mode, table.distinct_keys(), &answers, &table.grouped);
+    }
+
+    /// Asks directly in several batches, and then through bins.
+    fn on_gpu(&self, gpu: &Gpu, mode: Mode, plan: gpu::Plan) {
+        let (keys, values) = (gpu.upload(&self.keys).unwrap(), gpu.upload(self.values(mode)).unwrap());
+        let table = gpu::Builder::build(gpu, mode, plan, keys.span(), values.span()).unwrap().finish().unwrap();
+        let n = self.queries.len();
+        let (mut direct, mut binned) = (Answers::new(mode, n), Answers::new(mode, n));
+        table.find(&self.queries, &mut direct, n / 2 + 1).unwrap();
+        self.check(mode, table.distinct_keys(), &direct, &table.grouped().unwrap());
+
+        let finder = gpu::Finder::with_bins(&table, n, Some(n % 500 + 1)).unwrap();
+        gpu.write(finder.queries.span(), &self.queries).unwrap();
+        finder.queue(n).unwrap();
+        finder.read(&mut binned, 0..n).unwrap();
+        assert!(binned.found == direct.found && binned.values == direct.values && binned.counts == direct.counts);
+    }
+
+    fn plan(&self, load: f64) -> gpu::Plan {
+        gpu::Plan::new::<W>(self.keys.len(), load).unwrap()
+    }
+}
+
+/// Distinct, repeated, equal, strided, extreme, and a few frequent among rare ones.
+const SHAPES: [fn(u64) -> u64; 6] = [
+    |bits| bits,
+    |bits| bits % 3000,
+    |_| u64::MAX,
+    |bits| (bits % 4096) << 40 | (bits % 4096) << 20,
+    |bits| (bits % 4).wrapping_sub(2) ^ (bits & 8) << 60 ^ (bits & 16) << 27,
+    |bits| bits >> (bits % 64).max(bits % 3 * 31),
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn cpu_agrees_with_a_naive_table(
+        mode in prop::sample::select(&Mode::ALL[..]),
+        (load, shape, shards) in (LOADS, 0..SHAPES.len(), 1..6usize),
+        len in prop_oneof![0..5usize, 0..6000usize],
+        seed: u32,
+    ) {
+        Case::<u32>::new(len, seed.into(), SHAPES[shape]).on_cpu(Spec { mode, load }, shards);
+        Case::<u64>::new(len, seed.into(), SHAPES[shape]).on_cpu(Spec { mode, load }, shards);
+    }
+
+    #[test]
+    fn a_plan_has_enough_slices_and_few_to_spare(slices in 1..1_000_000usize) {
+        let plan = gpu::Plan::new::<u32>(0, 0.5).unwrap().with_slices(slices, 512).unwrap();
+        prop_assert!((slices..slices + slices / 10 + 2).contains(&plan.slices()), "{plan:?}");
+        prop_assert!(plan.bins.iter().all(|bins| bins % 2 == 0 && *bins <= 512), "{plan:?}");
+    }
+}
+
+#[test]
+fn a_plan_refuses_what_32_bits_cannot_count() {
+    assert!(gpu::Plan::new::<u32>(3 << 30, 0.5).is_ok());
+    for (pairs, load) in [(u32::MAX as usize - 5, 0.5), (1 << 30, 0.01), (usize::MAX, 0.01)] {
+        assert!(gpu::Plan::new::<u32>(pairs, load).is_err(), "{pairs} at {load}");
+    }
+}
+
+#[test]
+fn the_benchmark_notices_each_kind_of_wrong_answer() {
+    let workload = Workload::<u32>::new(Distribution::Repeated, 1001, 7).unwrap();
+    for (mode, batch) in
+        Mode::ALL.into_iter().flat_map(|mode| [Batch::Every, Batch::Hit, Batch::Miss].map(|batch| (mode, batch)))
+    {
+        let table = cpu::Table::build(Spec { mode, load: 0.5 }, &workload.keys().unwrap(), &workload.values().unwrap());
+        let queries = workload.queries(batch).unwrap();
+        let passes = |damage: fn(&mut Answers<u32>)| {
+            let mut answers = Answers::new(mode, queries.len());
+            table.find(&queries, &mut answers);
+            damage(&mut answers);
+            workload.check(mode, batch, &answers, &table.grouped).is_ok()
+        };
+        assert!(passes(|_| {}));
+        assert!(!passes(|answers| answers.found[100] ^= 1) && !passes(|answers| answers.values[100] += 1));
+        assert!(mode != Mode::Multi || !passes(|answers| answers.counts[100] += 1));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_agrees_with_a_naive_table_at_awkward_lengths() {
+    let gpu = Gpu::open(0).unwrap();
+    for (index, len) in [0, 1, 2, 3, 4, 5, 33, 513, 4096, 4097, 8191, 8193].into_iter().enumerate() {
+        let (mode, load) = (Mode::ALL[index % 3], [0.5, 0.95, 0.01, 0.9][index % 4]);
+        let (narrow, wide) = (Case::<u32>::new(len, 1, SHAPES[0]), Case::<u64>::new(len, 2, SHAPES[0]));
+        narrow.on_gpu(&gpu, mode, narrow.plan(if len > 1000 { 0.95 } else { load }));
+        wide.on_gpu(&gpu, Mode::ALL[(index + 1) % 3], wide.plan(if len > 1000 { 0.3 } else { load }));
+    }
+    for mode in Mode::ALL {
+        let empty = Case::<u32>::new(0, 1, SHAPES[0]);
+        empty.on_gpu(&gpu, mode, empty.plan(0.5));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_agrees_on_skewed_keys_through_several_levels() {
+    let gpu = Gpu::open(0).unwrap();
+    for (shape, mode) in (0..SHAPES.len()).flat_map(|shape| Mode::ALL.map(|mode| (shape, mode))) {
+        let (narrow, wide) = (Case::<u32>::new(20_000, 3, SHAPES[shape]), Case::<u64>::new(9000, 4, SHAPES[shape]));
+        let most_bins = [512, 6, 4][(shape + mode as usize) % 3];
+        narrow.on_gpu(&gpu, mode, narrow.plan(0.9).with_slices(20, most_bins).unwrap());
+        wide.on_gpu(&gpu, mode, wide.plan(0.5).with_slices(20, most_bins).unwrap());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_grows_a_full_table() {
+    let (gpu, case) = (Gpu::open(0).unwrap(), Case::<u32>::new(20_000, 5, SHAPES[0]));
+    for mode in Mode::ALL {
+        case.on_gpu(&gpu, mode, case.plan(0.95).with_slices(2, 512).unwrap());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_fills_the_share_of_slots_that_was_asked_for() {
+    let (device, sampler) = (Device::Gpu(Box::new(Gpu::open(0).unwrap())), Sampler::new(Some(1)));
+    for load in [0.1, 0.5, 0.95] {
+        let (spec, distribution) = (Spec { mode: Mode::Map, load }, Distribution::Strided);
+        let (table, _) =
+            benchmark(&device, &Benchmark { spec, dtype: DType::U64, distribution, n: 8000, seed: 0, sampler })
+                .unwrap();
+        assert!((table.distinct_keys as f64 / table.slots as f64 / load - 1.0).abs() < 0.01, "{table:?} at {load}");
+    }
+}
