@@ -8,10 +8,10 @@ use crate::error::{self, Status};
 use crate::process;
 use crate::report::{Hardware, Sink};
 
-/// Starting the driver, making a context and loading a module.
-const START_SECONDS: f64 = 0.8;
-/// Between ordinary host memory and a GPU, page faults included.
-const LINK_BYTES_PER_SECOND: f64 = 10e9;
+/// Starting the driver, making a context, loading a module and closing them: 0.36 to 0.48 on an H100.
+const START_SECONDS: f64 = 0.45;
+/// Between ordinary host memory and a GPU, page faults included: 1 GiB of a mapped file takes 84 ms.
+const LINK_BYTES_PER_SECOND: f64 = 12e9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {

@@ -9,7 +9,8 @@ static KERNELS: Module = module!("warpsum_kernels");
 
 const THREADS: usize = 256;
 const WARPS: usize = THREADS / 32;
-/// Blocks take more tiles as the array grows, to keep the grid within this.
+/// Blocks take more tiles as the array grows, to keep the grid within this. For 256M i32 on an
+/// H100: 2048 blocks 348 µs, 4096 347, 8192 345, 16384 346.
 const WANTED_BLOCKS: usize = 8192;
 /// The kernel sums at most this many tiles in a block, and this many squared blocks.
 const FAN_IN: usize = 128;
