@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Display};
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How a command ended. The discriminant is the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Yes = 0,
     /// A true "no": no match, no route, a wrong result, a failed check.
@@ -24,7 +26,7 @@ impl From<bool> for Status {
 }
 
 /// What failed and why, with a hint of what to try.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub status: Status,
     pub message: String,
