@@ -1,7 +1,9 @@
 //! Who started this process, and where that launcher's own library lies.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
+
+use crate::net::dynamic::{self, folders_beside, library_path, program_on_path};
 
 const OPEN_MPI: &str = "libmpi.so.40";
 const MPICH: &str = "libmpi.so.12";
@@ -45,7 +47,7 @@ impl Launcher {
     }
 }
 
-/// The libraries to try, best first. Bare names are left to the dynamic loader.
+/// The libraries to try, best first.
 pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
     let names: &[&str] = match launcher.map(|launcher| launcher.kind) {
         Some(Kind::OpenMpi) => &[OPEN_MPI, STANDARD],
@@ -54,14 +56,9 @@ pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
         Some(Kind::Slurm) | None => &[OPEN_MPI, MPICH, DEBIAN_MPICH, STANDARD],
     };
     // No launcher sets the library path, and another installation's library fails in silence.
-    let program = daemon().or_else(mpiexec_on_path);
-    let prefix = program.as_deref().and_then(|program| program.parent()?.parent());
-    let mut folders: Vec<PathBuf> =
-        prefix.iter().flat_map(|prefix| ["lib", "lib64", "lib/release"].map(|folder| prefix.join(folder))).collect();
+    let own = folders_beside(daemon().or_else(|| program_on_path("mpiexec")));
     // A loaded module of any ABI beats the system's library of the first.
-    folders.extend(env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).filter(|f| f.is_absolute()));
-    let files = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-    files.filter(|file| file.is_file()).chain(names.iter().map(PathBuf::from)).collect()
+    dynamic::candidates(&[own, library_path()], names)
 }
 
 /// The nearest ancestor that is a launcher: wrapper scripts may stand in between.
@@ -73,10 +70,6 @@ fn daemon() -> Option<PathBuf> {
     std::iter::successors(Some(std::os::unix::process::parent_id()), parent)
         .filter_map(|pid| fs::read_link(format!("/proc/{pid}/exe")).ok())
         .find(|program| DAEMONS.iter().any(|name| program.ends_with(name)))
-}
-
-fn mpiexec_on_path() -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).find_map(|folder| Path::canonicalize(&folder.join("mpiexec")).ok())
 }
 
 #[cfg(test)]

@@ -1,16 +1,13 @@
 //! Loading an MPI library and telling which of the three ABIs it has.
 
-use std::error::Error as _;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::mem::ManuallyDrop;
 use std::path::Path;
 
-use libloading::os::unix::{Library as Loaded, RTLD_GLOBAL, RTLD_LAZY};
-use nix::libc;
 use serde::Serialize;
 
 use super::launcher::{Launcher, candidates};
 use crate::error::{Error, Result};
+use crate::net::dynamic::{Loaded, calls, file_of, first_that_loads};
 
 /// A pointer or, for MPICH, an `int`. On 64-bit little-endian Linux both fill one argument slot
 /// from its low end, so one signature serves every ABI.
@@ -39,37 +36,21 @@ pub(super) struct Handles {
     pub errors_return: Handle,
 }
 
-/// A table of C functions that return a status, each found by its name.
-macro_rules! calls {
-    ($($field:ident = $name:literal ($($argument:ty),*);)*) => {
-        pub(super) struct Calls {
-            $(pub $field: unsafe extern "C" fn($($argument),*) -> c_int,)*
-        }
-
-        impl Calls {
-            fn bind(library: &Loaded) -> Result<Self> {
-                // SAFETY: the signatures are the MPI standard's.
-                unsafe { Ok(Self { $($field: symbol(library, $name)?,)* }) }
-            }
-        }
-    };
-}
-
 calls! {
-    init = "MPI_Init"(*mut c_int, *mut c_void);
-    finalize = "MPI_Finalize"();
-    library_version = "MPI_Get_library_version"(*mut c_char, *mut c_int);
-    error_string = "MPI_Error_string"(c_int, *mut c_char, *mut c_int);
-    set_errhandler = "MPI_Comm_set_errhandler"(Handle, Handle);
-    rank = "MPI_Comm_rank"(Handle, *mut c_int);
-    size = "MPI_Comm_size"(Handle, *mut c_int);
-    barrier = "MPI_Barrier"(Handle);
-    ibarrier = "MPI_Ibarrier"(Handle, *mut Handle);
-    bcast = "MPI_Bcast"(*mut u8, c_int, Handle, c_int, Handle);
-    ibcast = "MPI_Ibcast"(*mut u8, c_int, Handle, c_int, Handle, *mut Handle);
-    iallgather = "MPI_Iallgather"(*const u8, c_int, Handle, *mut u8, c_int, Handle, Handle, *mut Handle);
-    iallreduce = "MPI_Iallreduce"(*const f64, *mut f64, c_int, Handle, Handle, Handle, *mut Handle);
-    test = "MPI_Test"(*mut Handle, *mut c_int, *mut [u64; 8]);
+    init = "MPI_Init"(*mut c_int, *mut c_void) -> c_int;
+    finalize = "MPI_Finalize"() -> c_int;
+    library_version = "MPI_Get_library_version"(*mut c_char, *mut c_int) -> c_int;
+    error_string = "MPI_Error_string"(c_int, *mut c_char, *mut c_int) -> c_int;
+    set_errhandler = "MPI_Comm_set_errhandler"(Handle, Handle) -> c_int;
+    rank = "MPI_Comm_rank"(Handle, *mut c_int) -> c_int;
+    size = "MPI_Comm_size"(Handle, *mut c_int) -> c_int;
+    barrier = "MPI_Barrier"(Handle) -> c_int;
+    ibarrier = "MPI_Ibarrier"(Handle, *mut Handle) -> c_int;
+    bcast = "MPI_Bcast"(*mut u8, c_int, Handle, c_int, Handle) -> c_int;
+    ibcast = "MPI_Ibcast"(*mut u8, c_int, Handle, c_int, Handle, *mut Handle) -> c_int;
+    iallgather = "MPI_Iallgather"(*const u8, c_int, Handle, *mut u8, c_int, Handle, Handle, *mut Handle) -> c_int;
+    iallreduce = "MPI_Iallreduce"(*const f64, *mut f64, c_int, Handle, Handle, Handle, *mut Handle) -> c_int;
+    test = "MPI_Test"(*mut Handle, *mut c_int, *mut [u64; 8]) -> c_int;
 }
 
 pub(super) struct Library {
@@ -81,27 +62,13 @@ pub(super) struct Library {
 impl Library {
     /// Loads `path`, or else the best library for `launcher`.
     pub fn find(path: Option<&Path>, launcher: Option<&Launcher>) -> Result<Self> {
-        for (name, value) in super::QUIET_UCX.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()) {
-            // SAFETY: our other threads never read the environment through libc, and MPI has none yet.
-            unsafe { std::env::set_var(name, value) };
-        }
         let paths = path.map_or_else(|| candidates(launcher), |path| vec![path.to_owned()]);
-        let mut causes = Vec::new();
-        for path in &paths {
-            match Self::load(path) {
-                Ok(library) => return Ok(library),
-                Err(cause) => causes.push(cause.message),
-            }
-        }
-        Err(Error::unavailable(format!("cannot load an MPI library: {}", causes.join("; ")))
-            .hint("load your site's MPI module, or name its libmpi.so with --mpi-lib"))
+        first_that_loads("an MPI library", &paths, Self::load)
+            .map_err(|error| error.hint("load your site's MPI module, or name its libmpi.so with --mpi-lib"))
     }
 
     fn load(path: &Path) -> Result<Self> {
-        // SAFETY: the user or the launcher chose this library. Its plug-ins need its symbols global.
-        let loaded = unsafe { Loaded::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }.map_err(loader_error)?;
-        // MPI registers exit handlers, so it is never unloaded.
-        let loaded = ManuallyDrop::new(loaded);
+        let loaded = Loaded::open(path)?;
         let calls = Calls::bind(&loaded)?;
         // SAFETY: this call is allowed before MPI_Init, and the buffer has room for any ABI.
         let banner = text(|buffer, length| unsafe { (calls.library_version)(buffer, length) });
@@ -124,12 +91,12 @@ fn abi(library: &Loaded, banner: &str) -> Result<Option<(&'static str, Handles)>
     // SAFETY: the signature is the standard's, and the call is allowed before MPI_Init.
     unsafe {
         type AbiVersion = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
-        if let Ok(abi_version) = symbol::<AbiVersion>(library, "MPI_Abi_get_version") {
+        if let Ok(abi_version) = library.symbol::<AbiVersion>("MPI_Abi_get_version") {
             abi_version(&mut major, &mut minor);
         }
     }
     // SAFETY: only the address is taken.
-    let address = |name| unsafe { symbol::<Handle>(library, name) };
+    let address = |name| unsafe { library.symbol::<Handle>(name) };
     Ok(if major == 1 {
         Some(("standard", Handles { world: 0x101, byte: 0x247, double: 0x214, max: 0x23, errors_return: 0x143 }))
     } else if let Ok(world) = address("ompi_mpi_comm_world") {
@@ -144,18 +111,6 @@ fn abi(library: &Loaded, banner: &str) -> Result<Option<(&'static str, Handles)>
     })
 }
 
-/// # Safety
-/// `T` must be the symbol's type: a function pointer, or the address of data.
-unsafe fn symbol<T: Copy>(library: &Loaded, name: &str) -> Result<T> {
-    // SAFETY: the caller's contract is the same.
-    Ok(*unsafe { library.get::<T>(name) }.map_err(loader_error)?)
-}
-
-/// The loader's own words, which name the file, are in the error's source.
-fn loader_error(error: libloading::Error) -> Error {
-    Error::new(error.source().map_or_else(|| error.to_string(), ToString::to_string))
-}
-
 fn text(fill: impl FnOnce(*mut c_char, *mut c_int) -> c_int) -> String {
     let mut buffer = vec![0u8; LONGEST_TEXT + 1];
     fill(buffer.as_mut_ptr().cast(), &mut 0);
@@ -165,15 +120,6 @@ fn text(fill: impl FnOnce(*mut c_char, *mut c_int) -> c_int) -> String {
 fn short_version(banner: &str) -> String {
     let first = banner.split(['\n', ',']).next().unwrap_or_default();
     first.split_whitespace().filter(|&word| word != "Version:").collect::<Vec<_>>().join(" ")
-}
-
-/// The file that the loader took `address` from.
-fn file_of(address: *const c_void) -> Option<String> {
-    // SAFETY: zeroes are a valid `Dl_info`, and on success its name is a C string.
-    unsafe {
-        let mut info: libc::Dl_info = std::mem::zeroed();
-        (libc::dladdr(address, &mut info) != 0).then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into_owned())
-    }
 }
 
 #[cfg(test)]

@@ -21,6 +21,3 @@ use crate::error::Result;
 pub fn probe(path: Option<&Path>) -> Result<Identity> {
     Ok(library::Library::find(path, Launcher::detect().as_ref())?.identity)
 }
-
-/// The environment that keeps UCX, which many MPI libraries load, off stdout and off our signals.
-const QUIET_UCX: [(&str, &str); 2] = [("UCX_LOG_FILE", "stderr"), ("UCX_DEBUG_SIGNO", "0")];
