@@ -1,6 +1,6 @@
 //! The back end that needs no MPI: copies of this program around one piece of shared memory.
 //!
-//! The root's buffer lies in that memory, so a broadcast is one copy for each receiver, all at once.
+//! Every rank's buffer lies in that memory, so a broadcast is one copy for each receiver, all at once.
 
 use std::fs::File;
 use std::os::fd::AsFd;
@@ -11,8 +11,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::group::Pages;
-use super::segment::{Counter, Segment, Slot};
+use super::segment::{CARGO_WORDS, Counter, Segment, Slot};
 use super::{Group, Job, Layout};
 use crate::error::{Context, Result, bail};
 use crate::net::mpi::cpus;
@@ -22,6 +21,10 @@ use crate::process::{Child, Watch, host_name, myself, phase};
 const SPIN: Duration = Duration::from_millis(2);
 /// A longer message goes in pieces, each of which counts as progress.
 const PIECE: usize = 1 << 30;
+/// From this length on, the root does a share of the copying, which repays two barriers.
+const SHARED_FROM: usize = 32 << 10;
+const CACHE_LINE: usize = 64;
+const CARGO_BYTES: usize = 8 * CARGO_WORDS;
 const SLOT_BYTES: usize = size_of::<Slot>() - 8;
 
 /// What a started rank is told on its command line. The shared memory is its stdin.
@@ -38,8 +41,6 @@ pub struct Builtin {
     rank: usize,
     layout: Layout,
     segment: Segment,
-    /// The message of any rank but the root.
-    private: Pages,
     /// What each counter stands at once the latest collective is over.
     arrived: u32,
     offered: u32,
@@ -84,7 +85,7 @@ impl Builtin {
 
     fn new(seat: &Seat, file: &File, crew: Option<Crew>) -> Result<Self> {
         let ranks = usize::from(seat.ranks);
-        let segment = Segment::map(file, ranks, seat.job.capacity())?;
+        let segment = Segment::map(file, ranks)?;
         if let Some(cpu) = seat.cpu {
             cpus::bind(cpu);
         }
@@ -96,8 +97,8 @@ impl Builtin {
             hosts: vec![host_name(); ranks],
             oversubscribed: seat.cpu.is_none(),
         };
-        let (rank, private) = (seat.rank.into(), Pages::default());
-        Ok(Self { rank, layout, segment, private, arrived: 0, offered: 0, taken: 0, cargo_in_use: false, crew })
+        let rank = seat.rank.into();
+        Ok(Self { rank, layout, segment, arrived: 0, offered: 0, taken: 0, cargo_in_use: false, crew })
     }
 
     fn wait(&self, counter: &Counter, target: u32) -> Result<()> {
@@ -120,12 +121,6 @@ impl Builtin {
         Ok(())
     }
 
-    fn progress(&self) {
-        if let Some(crew) = &self.crew {
-            crew.watch.progress();
-        }
-    }
-
     /// A message that fits beside the count. The root does not wait for the others to read it.
     fn broadcast_short(&mut self, length: usize) -> Result<()> {
         if self.cargo_in_use {
@@ -133,32 +128,50 @@ impl Builtin {
         }
         self.cargo_in_use = true;
         self.offered = self.offered.wrapping_add(1);
-        let offered = &self.segment.counters().offered;
+        let mut cargo = [0; CARGO_BYTES];
+        let cargo = &mut cargo[..length];
         if self.rank == self.layout.root {
-            store(&offered.cargo, &self.segment.message()[..length]);
+            cargo.copy_from_slice(self.message(length));
+            let offered = &self.segment.counters().offered;
+            store(&offered.cargo, cargo);
             offered.add(self.offered);
         } else {
+            let offered = &self.segment.counters().offered;
             self.wait(offered, self.offered)?;
-            load(&offered.cargo, self.private.first(length));
+            load(&offered.cargo, cargo);
+            self.message(length).copy_from_slice(cargo);
         }
         Ok(())
     }
 
-    fn broadcast_long(&mut self, length: usize) -> Result<()> {
+    /// Each receiver takes its own copy.
+    fn broadcast_medium(&mut self, length: usize) -> Result<()> {
         let counters = self.segment.counters();
+        self.offered = self.offered.wrapping_add(1);
+        self.taken = self.taken.wrapping_add(self.layout.ranks as u32 - 1);
+        if self.rank == self.layout.root {
+            counters.offered.add(self.offered);
+            return self.wait(&counters.taken, self.taken);
+        }
+        self.wait(&counters.offered, self.offered)?;
+        self.segment.copy(self.layout.root, self.rank, 0..length);
+        counters.taken.add(self.taken);
+        Ok(())
+    }
+
+    /// The root, which would only wait, writes the start of every copy: as many bytes in all as each receiver.
+    fn broadcast_long(&mut self, length: usize) -> Result<()> {
+        let Layout { ranks, root, .. } = self.layout;
+        self.barrier()?;
         for start in (0..length).step_by(PIECE) {
-            self.offered = self.offered.wrapping_add(1);
-            self.taken = self.taken.wrapping_add(self.layout.ranks as u32 - 1);
-            if self.rank == self.layout.root {
-                counters.offered.add(self.offered);
-                self.wait(&counters.taken, self.taken)?;
+            let end = length.min(start + PIECE);
+            let split = start + (end - start) / ranks / CACHE_LINE * CACHE_LINE;
+            if self.rank == root {
+                (0..ranks).filter(|&rank| rank != root).for_each(|rank| self.segment.copy(root, rank, start..split));
             } else {
-                self.wait(&counters.offered, self.offered)?;
-                let piece = start..length.min(start + PIECE);
-                self.private.first(length)[piece.clone()].copy_from_slice(&self.segment.message()[piece]);
-                counters.taken.add(self.taken);
+                self.segment.copy(root, self.rank, split..end);
             }
-            self.progress();
+            self.barrier()?;
         }
         Ok(())
     }
@@ -190,15 +203,13 @@ impl Group for Builtin {
     }
 
     fn message(&mut self, length: usize) -> &mut [u8] {
-        if self.rank == self.layout.root {
-            &mut self.segment.message_mut()[..length]
-        } else {
-            self.private.first(length)
-        }
+        self.segment.message(self.rank, 0..length)
     }
 
     fn barrier(&mut self) -> Result<()> {
-        self.progress();
+        if let Some(crew) = &self.crew {
+            crew.watch.progress();
+        }
         self.cargo_in_use = false;
         self.arrived = self.arrived.wrapping_add(self.layout.ranks as u32);
         let arrived = &self.segment.counters().arrived;
@@ -207,10 +218,10 @@ impl Group for Builtin {
     }
 
     fn broadcast(&mut self, length: usize) -> Result<()> {
-        if length <= size_of_val(&self.segment.counters().offered.cargo) {
-            self.broadcast_short(length)
-        } else {
-            self.broadcast_long(length)
+        match length {
+            ..=CARGO_BYTES => self.broadcast_short(length),
+            SHARED_FROM.. => self.broadcast_long(length),
+            _ => self.broadcast_medium(length),
         }
     }
 
@@ -308,9 +319,10 @@ mod tests {
 
     #[test]
     fn broadcasts_of_mixed_lengths_need_no_barrier_between_them() {
-        let lengths: Vec<usize> = (0..400).map(|round| (bits(1, round) % 120) as usize).collect();
+        let length = |round| (bits(1, round) % 120) as usize + if round % 7 == 0 { SHARED_FROM - 20 } else { 0 };
+        let lengths: Vec<usize> = (0..400).map(length).collect();
         let sent: Vec<_> = lengths.iter().enumerate().map(|(round, &length)| bytes(round, length)).collect();
-        let received = on_threads(4, &sweep_of(120, 2), |mut group| {
+        let received = on_threads(4, &sweep_of(SHARED_FROM + 100, 2), |mut group| {
             let relay = |message: &Vec<u8>| {
                 if group.rank == 2 {
                     group.message(message.len()).copy_from_slice(message);

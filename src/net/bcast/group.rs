@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Context, Error, Result, Status};
+use crate::error::{Context, Error, Result};
 use crate::net::mpi::Identity;
 
 /// Who takes part.
@@ -68,37 +68,22 @@ impl dyn Group + '_ {
     pub(super) fn agree<T>(&mut self, outcome: Result<T>) -> Result<T> {
         let complaint = match &outcome {
             Ok(_) => Vec::new(),
-            Err(error) => serde_json::to_vec(&(error.status == Status::No, &error.message, &error.hint))?,
+            Err(error) => serde_json::to_vec(error)?,
         };
         let complaints = self.all_gather(&complaint)?;
         let Some(rank) = complaints.iter().position(|complaint| !complaint.is_empty()) else {
             return outcome;
         };
-        let (wrong, message, hint): (bool, String, Option<String>) = decode(&complaints[rank])?;
+        let first: Error = decode(&complaints[rank])?;
         let others = match complaints.iter().filter(|complaint| !complaint.is_empty()).count() - 1 {
             0 => String::new(),
             others => format!(", and {others} more"),
         };
-        let message = format!("{message} (rank {rank} on {}{others})", self.layout().hosts[rank]);
-        Err(Error { status: if wrong { Status::No } else { Status::Failed }, message, hint })
+        let message = format!("{first} (rank {rank} on {}{others})", self.layout().hosts[rank]);
+        Err(Error { message, ..first })
     }
 }
 
 fn decode<T: DeserializeOwned>(record: &[u8]) -> Result<T> {
     serde_json::from_slice(record).context("a message between the ranks was garbled")
-}
-
-/// A private message buffer that starts on a page, as OSU's do, and grows when more of it is asked for.
-#[derive(Default)]
-pub(super) struct Pages(Vec<u8>);
-
-impl Pages {
-    pub fn first(&mut self, length: usize) -> &mut [u8] {
-        const PAGE: usize = 4096;
-        if self.0.len() < length + PAGE {
-            self.0 = vec![0; length + PAGE];
-        }
-        let start = self.0.as_ptr().align_offset(PAGE);
-        &mut self.0[start..start + length]
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::group::Pages;
 use super::{Group, Layout};
 use crate::error::Result;
 use crate::net::mpi::World;
@@ -63,5 +62,20 @@ impl Group for OverMpi {
 
     fn finish(self: Box<Self>) -> Result<()> {
         self.world.finish()
+    }
+}
+
+/// A message buffer that starts on a page, as OSU's do, and grows when more of it is asked for.
+#[derive(Default)]
+struct Pages(Vec<u8>);
+
+impl Pages {
+    fn first(&mut self, length: usize) -> &mut [u8] {
+        const PAGE: usize = 4096;
+        if self.0.len() < length + PAGE {
+            self.0 = vec![0; length + PAGE];
+        }
+        let start = self.0.as_ptr().align_offset(PAGE);
+        &mut self.0[start..start + length]
     }
 }

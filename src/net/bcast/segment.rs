@@ -1,6 +1,7 @@
 //! The memory that built-in ranks share. It has no name, so it vanishes with the last of them.
 
 use std::fs::File;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use crate::error::{Context, Result, bail};
 
 const PAGE: usize = 4096;
+pub const CARGO_WORDS: usize = 7;
 /// How long a sleeper goes without looking at the health of the others.
 const NAP: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
@@ -25,7 +27,7 @@ pub struct Counter {
     value: AtomicU32,
     sleepers: AtomicU32,
     /// A short message here reaches a waiter together with the count.
-    pub cargo: [AtomicU64; 7],
+    pub cargo: [AtomicU64; CARGO_WORDS],
 }
 
 impl Counter {
@@ -88,29 +90,28 @@ pub struct Counters {
     pub taken: Counter,
 }
 
-/// A page of counters, a slot for each rank, then the root's message.
+/// A page of counters, a slot for each rank, then a message buffer for each rank.
 pub struct Segment {
     map: MmapRaw,
     ranks: usize,
+    /// The distance between message buffers.
+    stride: usize,
 }
 
 impl Segment {
     pub fn create_file(ranks: usize, capacity: usize) -> Result<File> {
         let file = File::from(memfd_create("hpcx-bcast", MFdFlags::MFD_CLOEXEC).context("cannot make shared memory")?);
-        file.set_len((Self::message_offset(ranks) + capacity) as u64).context("cannot size the shared memory")?;
+        let bytes = (1 + ranks + ranks * capacity.div_ceil(PAGE)) * PAGE;
+        file.set_len(bytes as u64).context("cannot size the shared memory")?;
         Ok(file)
     }
 
-    pub fn map(file: &File, ranks: usize, capacity: usize) -> Result<Self> {
+    pub fn map(file: &File, ranks: usize) -> Result<Self> {
         let map = MmapRaw::map_raw(file).context("cannot map the ranks' shared memory")?;
-        if map.len().checked_sub(Self::message_offset(ranks)) != Some(capacity) {
-            bail!("the ranks' shared memory has the wrong size");
-        }
-        Ok(Self { map, ranks })
-    }
-
-    fn message_offset(ranks: usize) -> usize {
-        (1 + ranks) * PAGE
+        let Some(buffers) = map.len().checked_sub((1 + ranks) * PAGE) else {
+            bail!("the ranks' shared memory is too small");
+        };
+        Ok(Self { map, ranks, stride: buffers / ranks })
     }
 
     pub fn counters(&self) -> &Counters {
@@ -124,18 +125,21 @@ impl Segment {
         unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(PAGE).cast(), self.ranks) }
     }
 
-    /// The root's message, for the root outside a broadcast, when no other rank reads it.
-    pub fn message_mut(&mut self) -> &mut [u8] {
-        let offset = Self::message_offset(self.ranks);
-        // SAFETY: the range is mapped, and the counters keep the other ranks out of it.
-        unsafe { std::slice::from_raw_parts_mut(self.map.as_mut_ptr().add(offset), self.map.len() - offset) }
+    /// Part of a rank's buffer. Outside a broadcast only that rank uses it.
+    pub fn message(&mut self, rank: usize, part: Range<usize>) -> &mut [u8] {
+        // SAFETY: the part is mapped, and the counters keep the other ranks out of it.
+        unsafe { std::slice::from_raw_parts_mut(self.locate(rank, &part), part.len()) }
     }
 
-    /// The root's message, for a rank between seeing it offered and counting it as taken.
-    pub fn message(&self) -> &[u8] {
-        let offset = Self::message_offset(self.ranks);
-        // SAFETY: the range is mapped, and the counters keep the root from writing to it.
-        unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(offset), self.map.len() - offset) }
+    /// Copies a part of one rank's buffer to another's, within a broadcast that gave it to this rank.
+    pub fn copy(&self, from: usize, to: usize, part: Range<usize>) {
+        // SAFETY: both parts are mapped, and the counters keep any other writer out of them.
+        unsafe { std::ptr::copy(self.locate(from, &part), self.locate(to, &part), part.len()) }
+    }
+
+    fn locate(&self, rank: usize, part: &Range<usize>) -> *mut u8 {
+        assert!(rank < self.ranks && part.start <= part.end && part.end <= self.stride);
+        self.map.as_mut_ptr().wrapping_add((1 + self.ranks) * PAGE + rank * self.stride + part.start)
     }
 }
 
