@@ -55,10 +55,7 @@ impl Choice {
         process::phase(format!("benchmarking on the {}", device.hardware().name));
         let result = run(&device)?;
         if let Device::Gpu(gpu) = &device {
-            let slowdowns = nvml::current_slowdowns(&gpu.info.uuid);
-            if !slowdowns.is_empty() {
-                sink.warn(&format!("the GPU is throttled ({}), so figures may be low", slowdowns.join(", ")));
-            }
+            nvml::warn_if_throttled(&gpu.info, sink);
         }
         Ok(result)
     }

@@ -1,10 +1,13 @@
 //! The devices that this process can use.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use crate::device::{self, Info, nvml};
+use crate::device::{self, Choice, Gpu, Info, nvml};
 use crate::error::Result;
 use crate::process;
+use crate::report::Measurement;
 
 #[derive(Serialize)]
 pub struct Cpu {
@@ -55,4 +58,48 @@ pub fn card(ordinal: usize) -> Result<Card> {
         driver: nvml::library().ok().and_then(|nvml| nvml.sys_driver_version().ok()),
         cuda: device::cuda_version()?,
     })
+}
+
+/// What a node command measured, and what it did not.
+#[derive(Default, Serialize)]
+pub struct Coverage {
+    /// Each GPU's UUID, by what `--device` calls it.
+    pub gpus: BTreeMap<String, String>,
+    /// Each with its reason.
+    pub skipped: Vec<String>,
+}
+
+impl Coverage {
+    /// Opens the chosen GPUs. Under `auto`, one that cannot be had is skipped.
+    pub fn open(&mut self, choice: Choice) -> Result<Vec<Gpu>> {
+        let opened = match choice.ordinals() {
+            Ok(ordinals) => {
+                ordinals.into_iter().map(|ordinal| (format!("gpu:{ordinal}"), Gpu::open(ordinal))).collect()
+            }
+            Err(error) => vec![("the GPUs".to_owned(), Err(error))],
+        };
+        let mut gpus = Vec::new();
+        for (name, gpu) in opened {
+            match gpu {
+                Ok(gpu) => {
+                    self.gpus.insert(name, gpu.info.uuid.clone());
+                    gpus.push(gpu);
+                }
+                Err(error) if choice == Choice::Auto => self.skipped.push(format!("{name}: {error}")),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(gpus)
+    }
+
+    /// For tables and plots, in which GPUs of one model would look alike: puts each one's number before its name.
+    pub fn numbered(&self, measurements: &[Measurement]) -> Vec<Measurement> {
+        let number = |m: &Measurement| match self.gpus.iter().find(|(_, uuid)| **uuid == m.device_id) {
+            Some((name, _)) if self.gpus.len() > 1 => {
+                Measurement { device: format!("{name} {}", m.device), ..m.clone() }
+            }
+            _ => m.clone(),
+        };
+        measurements.iter().map(number).collect()
+    }
 }

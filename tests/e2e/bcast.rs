@@ -1,5 +1,5 @@
 mod file;
-mod mpi;
+pub mod mpi;
 
 use std::fs;
 use std::process::{Child, Command, Stdio};

@@ -15,6 +15,8 @@ mod matpow;
 mod radix;
 mod reduce_by_key;
 mod srcaddr;
+#[cfg(target_arch = "x86_64")]
+mod standin;
 mod support;
 mod synctest;
 mod ucx;

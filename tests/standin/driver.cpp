@@ -4,21 +4,26 @@
 // STANDIN_GPUS        how many GPUs there are (1)
 // STANDIN_MEMORY_MIB  the memory of each (2048)
 // STANDIN_SHARED_KIB  the most shared memory that a block can have (227)
-// STANDIN_FAULT       FUNCTION:fail, FUNCTION:hang or FUNCTION:crash; or `wrong`, which damages copies to the host
+// STANDIN_ELAPSED_US  the time between any two events (the real time)
+// STANDIN_FAULT       FUNCTION:fail, FUNCTION:hang, FUNCTION:crash or FUNCTION:full (out of memory);
+//                     `wrong`, which damages copies to the host; `stuck`, which holds a bit of each large buffer at 0;
+//                     or `lossy`, which drops copies between GPUs
+// STANDIN_FAULT_GPU   the one GPU that has the fault (all)
+// CUDA_VISIBLE_DEVICES is followed if it lists numbers.
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "runtime.h"
+#include "settings.h"
 
 namespace {
 
@@ -27,27 +32,30 @@ enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100
 constexpr size_t PAGE = 4096, MOST_GPUS = 16;
 constexpr unsigned MULTIPROCESSORS = 4;
 
-size_t setting(const char *name, size_t otherwise) {
-  const char *text = std::getenv(name);
-  return text ? std::strtoull(text, nullptr, 10) : otherwise;
-}
-size_t memory_bytes() { return setting("STANDIN_MEMORY_MIB", 2048) << 20; }
 size_t shared_bytes() { return setting("STANDIN_SHARED_KIB", standin::MOST_SHARED >> 10) << 10; }
-
-bool fault_is(const char *function, const char *kind) {
-  static const char *fault = std::getenv("STANDIN_FAULT");
-  return fault && fault == std::string(function) + kind;
-}
-bool faulty(const char *function) {
-  while (fault_is(function, ":hang")) pause();
-  if (fault_is(function, ":crash")) std::raise(SIGABRT);
-  return fault_is(function, ":fail");
-}
-#define API extern "C" Result
-#define ENTER if (faulty(__func__)) return UNKNOWN
 
 struct Context { size_t used; } contexts[MOST_GPUS];
 thread_local Context *current;
+
+int current_gpu() { return current ? current - contexts : NO_GPU; }
+
+#define API extern "C" Result
+#define ENTER_FOR(gpu) \
+  if (faulty(__func__, gpu)) return UNKNOWN; \
+  if (fault_is(__func__, ":full", gpu)) return OUT_OF_MEMORY
+#define ENTER ENTER_FOR(current_gpu())
+
+std::vector<int> visible_gpus() {
+  std::vector<int> gpus;
+  int count = setting("STANDIN_GPUS", 1), length = 0;
+  const char *list = std::getenv("CUDA_VISIBLE_DEVICES");
+  for (int gpu = 0; !list && gpu < count; gpu++) gpus.push_back(gpu);
+  for (int gpu; list && std::sscanf(list, "%d%n", &gpu, &length) == 1 && gpu >= 0 && gpu < count;) {
+    gpus.push_back(gpu);
+    list += length + (list[length] == ',');
+  }
+  return gpus;
+}
 
 struct Allocation { char *mapping; size_t mapped, size; Context *context; };
 std::map<char *, Allocation> allocations;
@@ -58,6 +66,10 @@ struct Function { standin::Entry entry; standin::Shared shared; size_t most_shar
 struct Attribute { int id, padding; int value[16]; };
 struct Config { unsigned grid[3], block[3], shared_bytes; void *stream; Attribute *attributes; unsigned attribute_count; };
 
+// Only kernels whose one parameter is a pointer can be captured.
+using Graph = std::vector<std::pair<standin::Launch, void *>>;
+thread_local Graph *capturing;
+
 Result copy(void *to, const void *from, size_t size) {
   if (size) std::memmove(to, from, size);
   return SUCCESS;
@@ -65,32 +77,30 @@ Result copy(void *to, const void *from, size_t size) {
 
 }  // namespace
 
-API cuInit(unsigned) {
-  ENTER;
-  const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  return setting("STANDIN_GPUS", 1) && !(visible && !*visible) ? SUCCESS : NO_DEVICE;
-}
+API cuInit(unsigned) { ENTER; return visible_gpus().empty() ? NO_DEVICE : SUCCESS; }
 API cuDriverGetVersion(int *version) { ENTER; *version = 12000; return SUCCESS; }
 API cuGetErrorString(Result, const char **text) { *text = "refused by the stand-in driver"; return SUCCESS; }
 
-API cuDeviceGetCount(int *count) { ENTER; *count = setting("STANDIN_GPUS", 1); return SUCCESS; }
-API cuDeviceGet(int *device, int ordinal) { ENTER; *device = ordinal; return SUCCESS; }
+API cuDeviceGetCount(int *count) { ENTER; *count = visible_gpus().size(); return SUCCESS; }
+API cuDeviceGet(int *device, int ordinal) { ENTER; *device = visible_gpus().at(ordinal); return SUCCESS; }
 API cuDeviceGetName(char *name, int size, int) { ENTER; std::snprintf(name, size, "Stand-in GPU"); return SUCCESS; }
 API cuDeviceGetPCIBusId(char *id, int size, int device) { ENTER; std::snprintf(id, size, "0000:%02X:00.0", 0xA0 + device); return SUCCESS; }
 API cuDeviceGetUuid(char *uuid, int device) { ENTER; std::memset(uuid, 0x11 * (device + 1), 16); return SUCCESS; }
 API cuDeviceTotalMem_v2(size_t *bytes, int) { ENTER; *bytes = memory_bytes(); return SUCCESS; }
 API cuDeviceGetAttribute(int *value, int attribute, int) {
   ENTER;
-  enum { SM_COUNT = 16, MEMORY_KHZ = 36, BUS_BITS = 37, L2_BYTES = 38, MAJOR = 75, MINOR = 76, SHARED_BYTES = 97 };
+  enum { CLOCK_KHZ = 13, SM_COUNT = 16, MEMORY_KHZ = 36, BUS_BITS = 37, L2_BYTES = 38, MAJOR = 75, MINOR = 76, SHARED_BYTES = 97 };
   const std::map<int, int> known = {{SM_COUNT, MULTIPROCESSORS}, {MEMORY_KHZ, 500000}, {BUS_BITS, 64}, {L2_BYTES, 4096},
-                                    {MAJOR, 7}, {MINOR, 0}, {SHARED_BYTES, shared_bytes()}};
+                                    {CLOCK_KHZ, 1000}, {MAJOR, 7}, {MINOR, 0}, {SHARED_BYTES, shared_bytes()}};
   if (!known.count(attribute)) return INVALID_VALUE;
   *value = known.at(attribute);
   return SUCCESS;
 }
 
-API cuDevicePrimaryCtxRetain(Context **context, int device) { ENTER; *context = &contexts[device]; return SUCCESS; }
+API cuDevicePrimaryCtxRetain(Context **context, int device) { ENTER_FOR(device); *context = &contexts[device]; return SUCCESS; }
 API cuCtxSetCurrent(Context *context) { ENTER; current = context; return SUCCESS; }
+API cuDeviceCanAccessPeer(int *able, int from, int to) { ENTER; *able = from / 2 == to / 2; return SUCCESS; }
+API cuCtxEnablePeerAccess(Context *, unsigned) { ENTER; return SUCCESS; }
 
 API cuMemGetInfo_v2(size_t *free, size_t *total) { ENTER; *free = (*total = memory_bytes()) - current->used; return SUCCESS; }
 
@@ -130,8 +140,12 @@ API cuMemcpyDtoDAsync_v2(void *to, const void *from, size_t size, void *) { ENTE
 API cuMemcpyDtoHAsync_v2(char *to, const void *from, size_t size, void *) {
   ENTER;
   copy(to, from, size);
-  if (size && fault_is("", "wrong")) to[size / 2] ^= 0x40;
+  if (size && fault_is("", "wrong", current_gpu())) to[size / 2] ^= 0x40;
   return SUCCESS;
+}
+API cuMemcpyPeerAsync(void *to, Context *, const void *from, Context *, size_t size, void *) {
+  ENTER;
+  return copy(to, from, fault_is("", "lossy", current_gpu()) ? 0 : size);
 }
 
 API cuStreamCreate(void **stream, unsigned) { ENTER; *stream = current; return SUCCESS; }
@@ -147,6 +161,7 @@ API cuEventSynchronize(Event *) { ENTER; return SUCCESS; }
 API cuEventElapsedTime(float *ms, Event *start, Event *stop) {
   ENTER;
   *ms = std::chrono::duration<float, std::milli>(*stop - *start).count();
+  if (size_t us = setting("STANDIN_ELAPSED_US", 0)) *ms = us / 1e3;
   return SUCCESS;
 }
 
@@ -183,6 +198,31 @@ API cuLaunchKernelEx(const Config *config, Function *function, void **arguments,
   for (unsigned i = 0; i < config->attribute_count; i++) cooperative |= config->attributes[i].id == COOPERATIVE;
   if (config->block[0] - 1 >= 1024 || config->shared_bytes > function->most_shared) return INVALID_VALUE;
   if (cooperative && config->grid[0] > MULTIPROCESSORS) return TOO_LARGE;
-  standin::run({function->entry, function->shared, arguments, config->grid[0], config->block[0], config->shared_bytes, cooperative});
+  standin::Launch launch = {function->entry, function->shared, arguments, config->grid[0], config->block[0], config->shared_bytes, cooperative};
+  if (capturing) {
+    capturing->push_back({launch, *(void **)arguments[0]});
+    return SUCCESS;
+  }
+  standin::run(launch);
+  if (fault_is("", "stuck", current_gpu())) {
+    std::lock_guard hold(allocations_lock);
+    for (auto &[address, allocation] : allocations)
+      if (allocation.size >= 1 << 20) address[PAGE] &= ~4;
+  }
+  return SUCCESS;
+}
+
+API cuStreamBeginCapture_v2(void *, int) { ENTER; capturing = new Graph; return SUCCESS; }
+API cuStreamEndCapture(void *, Graph **graph) { ENTER; *graph = capturing; capturing = nullptr; return SUCCESS; }
+API cuGraphInstantiateWithFlags(Graph **ready, Graph *graph, unsigned long long) { ENTER; *ready = new Graph(*graph); return SUCCESS; }
+API cuGraphDestroy(Graph *graph) { ENTER; delete graph; return SUCCESS; }
+API cuGraphExecDestroy(Graph *ready) { ENTER; delete ready; return SUCCESS; }
+API cuGraphLaunch(Graph *ready, void *) {
+  ENTER;
+  for (auto [launch, pointer] : *ready) {
+    void *arguments[] = {&pointer};
+    launch.arguments = arguments;
+    standin::run(launch);
+  }
   return SUCCESS;
 }

@@ -2,7 +2,8 @@
 """Run a command with a stand-in CUDA driver, which runs hpcx's kernels on the CPU: run.py COMMAND...
 
 It checks the kernels' logic and the host code around them where there is no GPU. It says nothing
-about speed, inline PTX or races between blocks. driver.cpp lists its settings. Needs x86-64 and g++.
+about speed, inline PTX or races between blocks. driver.cpp and nvml.cpp list their settings; with
+STANDIN_BUILD=A,B only those modules of kernels are compiled. Needs x86-64 and g++.
 """
 
 import fcntl
@@ -16,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILT = ROOT / "target" / "standin"
 DRIVER = BUILT / "libcuda.so.1"
+NVML = BUILT / "libnvidia-ml.so.1"
 COMPILE = ["g++", "-std=c++17", "-O1", "-shared", "-fPIC", "-pthread", "-fno-strict-aliasing", "-fwrapv"]
 # A GPU faults on a misaligned access.
 KERNEL_FLAGS = ["-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-fno-gnu-unique", "-Wl,-Bsymbolic"]
@@ -27,12 +29,15 @@ def stale(output: Path, inputs: list[Path]) -> bool:
 
 def build() -> None:
     sources = [HERE / "driver.cpp", HERE / "runtime.cpp"]
-    if stale(DRIVER, [*sources, HERE / "runtime.h"]):
+    if stale(DRIVER, [*sources, HERE / "runtime.h", HERE / "settings.h"]):
         subprocess.run([*COMPILE, "-O2", *sources, "-Wl,-soname,libcuda.so.1", "-ldl", "-o", DRIVER], check=True)
         # The bindings look for this name first, and a toolkit may have a file of it.
         (BUILT / "libcuda.so").unlink(missing_ok=True)
         (BUILT / "libcuda.so").symlink_to(DRIVER.name)
-    for ptx in sorted((ROOT / "src" / "device" / "ptx").glob("*.70.ptx")):
+    if stale(NVML, [HERE / "nvml.cpp", HERE / "settings.h"]):
+        subprocess.run([*COMPILE, HERE / "nvml.cpp", "-o", NVML], check=True)
+    wanted = os.environ.get("STANDIN_BUILD", "*").split(",")
+    for ptx in sorted(ptx for name in wanted for ptx in (ROOT / "src" / "device" / "ptx").glob(f"{name}.70.ptx")):
         text = ptx.read_text()
         files = [ROOT / "src" / name for name in re.findall(r"^// source: (\S+)", text, re.MULTILINE)]
         module = BUILT / ptx.name.replace(".70.ptx", ".so")

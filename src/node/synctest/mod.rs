@@ -1,1 +1,89 @@
-//! synctest.
+//! What waiting costs: for a GPU, for other threads and for other ranks.
+
+mod gpu;
+mod ranks;
+mod threads;
+
+pub use gpu::Wait;
+pub use ranks::Job;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::inventory::Coverage;
+use crate::device::{Choice, cpu};
+use crate::error::{Context, Result};
+use crate::net::mpi::{Launcher, World};
+use crate::process::{self, Watch};
+use crate::report::{Hardware, Measurement};
+use crate::timing::{Sampler, Stats};
+
+/// A 99th percentile needs far more samples than a median does: this many, or what fits the budget.
+const MOST: usize = 10_000;
+const FEWEST: usize = 10;
+const BUDGET: Duration = Duration::from_millis(500);
+
+#[derive(Default, Serialize)]
+pub struct Outcome {
+    pub mpi: Option<Job>,
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    #[serde(skip)]
+    pub measurements: Vec<Measurement>,
+}
+
+impl Outcome {
+    /// The measurements, and one more for each rank.
+    pub fn with_ranks(&self) -> Vec<Measurement> {
+        let ranks = self.mpi.as_ref().map_or(&[][..], |job| &job.ranks);
+        let cpu = cpu();
+        let of_ranks = ranks.iter().map(|rank| {
+            let hardware = Hardware { name: rank.host.clone(), ..cpu.clone() };
+            Measurement::verified("mpi-barrier", ranks.len() as u64, 0, &hardware, rank.stats).param("rank", rank.rank)
+        });
+        self.measurements.iter().cloned().chain(of_ranks).collect()
+    }
+}
+
+/// Under a launcher only rank 0 has an outcome. It measures its own host after the other ranks have
+/// left, since they would spin while they waited for it.
+pub fn run(choice: Choice, mpi_library: Option<&Path>, trials: Option<usize>) -> Result<Option<Outcome>> {
+    let (mut outcome, mut over_mpi) = (Outcome::default(), None);
+    if mpi_library.is_some() || Launcher::detect().is_some() {
+        let world = World::join(mpi_library)?;
+        let (rank, (job, measurement)) = (world.rank(), ranks::measure(&world, trials)?);
+        world.finish()?;
+        if rank != 0 {
+            return Ok(None);
+        }
+        (outcome.mpi, over_mpi) = (Some(job), Some(measurement));
+    } else {
+        outcome.coverage.skipped.push("the MPI barrier: no mpirun, mpiexec or srun started this process".to_owned());
+    }
+    for gpu in outcome.coverage.open(choice)? {
+        let name = format!("gpu:{}", gpu.info.ordinal);
+        for wait in Wait::ALL {
+            outcome.measurements.push(wait.measure(&gpu, trials).context(&name)?);
+        }
+    }
+    if !matches!(choice, Choice::Gpu(_)) {
+        outcome.measurements.extend(threads::measure(process::threads().max(2), trials)?);
+    }
+    outcome.measurements.extend(over_mpi);
+    Ok(Some(outcome))
+}
+
+/// Samples `once`, which returns microseconds, after a short run that warms up and sets the pace.
+fn sample(what: &str, trials: Option<usize>, mut once: impl FnMut() -> Result<f64>) -> Result<Stats> {
+    let watch = Watch::new(format!("timing {what}"));
+    let mut once = || once().inspect(|_| watch.progress());
+    once()?;
+    let (start, mut warm_ups) = (Instant::now(), 0);
+    while warm_ups < MOST / 10 && start.elapsed() < BUDGET / 10 {
+        once()?;
+        warm_ups += 1;
+    }
+    Sampler::new(trials.or(Some((10 * warm_ups).max(FEWEST)))).sample(once)
+}

@@ -6,8 +6,8 @@ use super::file::{names, payload};
 use super::{ENDLESS, all_end, column, finish, proc_file, ranks_below, start};
 use crate::support::{Ran, Run, Scratch, binary, eventually};
 
-const OPEN_MPI: &str = "mpirun.openmpi --allow-run-as-root --oversubscribe";
-const MPICH: &str = "mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo";
+pub const OPEN_MPI: &str = "mpirun.openmpi --allow-run-as-root --oversubscribe";
+pub const MPICH: &str = "mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo";
 
 /// Keeps both libraries on shared memory and the loopback device.
 const LOCAL: [(&str, &str); 5] = [
@@ -18,7 +18,7 @@ const LOCAL: [(&str, &str); 5] = [
     ("UCX_NET_DEVICES", "lo"),
 ];
 
-fn launch(scratch: &Scratch, launcher: &str, ranks: usize, line: &str) -> Command {
+pub fn launch(scratch: &Scratch, launcher: &str, ranks: usize, line: &str) -> Command {
     let mut words = launcher.split(' ');
     let mut command = Command::new(words.next().unwrap());
     command.args(words).args(["-n", &ranks.to_string()]).arg(binary()).args(line.split(' '));

@@ -1,0 +1,110 @@
+// A stand-in for libnvidia-ml.so.1, which describes the stand-in driver's GPUs in the opposite order.
+//
+// STANDIN_NVML_GPUS   how many GPUs it sees (STANDIN_GPUS)
+// STANDIN_NVML_INIT   what initialising returns (0)
+// STANDIN_NVML_NAME   for each NAME given to `reading` below: its value, on the GPUs that STANDIN_FAULT_GPU names
+// STANDIN_FAULT       as for the driver; FUNCTION:fail reports a lost GPU
+#include <cstdio>
+#include <cstring>
+
+#include "settings.h"
+
+namespace {
+
+enum Result { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
+
+struct Device {} devices[16];
+
+unsigned gpus() { return setting("STANDIN_NVML_GPUS", setting("STANDIN_GPUS", 1)); }
+
+size_t reading(Device *device, const char *name, size_t healthy) {
+  return afflicted(device - devices) ? setting((std::string("STANDIN_NVML_") + name).c_str(), healthy) : healthy;
+}
+
+std::string uuid_of(int gpu) {
+  std::string uuid = "GPU-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+  for (char &c : uuid) c = c == 'x' ? "123456789abcdef"[gpu] : c;
+  return uuid;
+}
+
+}  // namespace
+
+#define API extern "C" Result
+#define ENTER_FOR(gpu) if (faulty(__func__, gpu)) return GPU_IS_LOST
+#define ENTER ENTER_FOR(device - devices)
+#define NUMBER(function, name, healthy) \
+  API function(Device *device, unsigned *value) { ENTER; *value = reading(device, name, healthy); return SUCCESS; }
+
+API nvmlInit_v2() { ENTER_FOR(NO_GPU); return (Result)setting("STANDIN_NVML_INIT", SUCCESS); }
+API nvmlSystemGetDriverVersion(char *text, unsigned size) { std::snprintf(text, size, "525.0"); return SUCCESS; }
+API nvmlDeviceGetCount_v2(unsigned *count) { ENTER_FOR(NO_GPU); *count = gpus(); return SUCCESS; }
+API nvmlDeviceGetHandleByIndex_v2(unsigned index, Device **device) {
+  ENTER_FOR(gpus() - 1 - index);
+  *device = &devices[gpus() - 1 - index];
+  return SUCCESS;
+}
+API nvmlDeviceGetHandleByUUID(const char *uuid, Device **device) {
+  for (unsigned gpu = 0; gpu < gpus(); gpu++)
+    if (uuid == uuid_of(gpu)) return *device = &devices[gpu], SUCCESS;
+  return NOT_FOUND;
+}
+API nvmlDeviceGetUUID(Device *device, char *text, unsigned size) { ENTER; std::snprintf(text, size, "%s", uuid_of(device - devices).c_str()); return SUCCESS; }
+API nvmlDeviceGetName(Device *device, char *text, unsigned size) { ENTER; std::snprintf(text, size, "Stand-in GPU"); return SUCCESS; }
+
+struct Pci { char legacy[16]; unsigned domain, bus, device, id, subsystem; char address[32]; };
+API nvmlDeviceGetPciInfo_v3(Device *device, Pci *pci) {
+  ENTER;
+  *pci = {};
+  pci->bus = 0xA0 + (device - devices);
+  std::snprintf(pci->address, sizeof pci->address, "00000000:%02X:00.0", pci->bus);
+  return SUCCESS;
+}
+
+NUMBER(nvmlDeviceGetComputeMode, "COMPUTE_MODE", 0)
+NUMBER(nvmlDeviceGetCurrPcieLinkWidth, "LANES", 16)
+NUMBER(nvmlDeviceGetMaxPcieLinkWidth, "MOST_LANES", 16)
+NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, "GENERATION", 1)
+NUMBER(nvmlDeviceGetUtilizationRates, "UTILISATION", 0)
+NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, "PAGES_PENDING", 0)
+API nvmlDeviceGetMigMode(Device *device, unsigned *now, unsigned *pending) { ENTER; *now = *pending = reading(device, "MIG", 0); return SUCCESS; }
+API nvmlDeviceGetEccMode(Device *device, unsigned *now, unsigned *pending) { ENTER; *now = *pending = reading(device, "ECC", 1); return SUCCESS; }
+API nvmlDeviceGetClockInfo(Device *device, int, unsigned *mhz) { ENTER; *mhz = reading(device, "MHZ", 1000); return SUCCESS; }
+API nvmlDeviceGetTemperature(Device *device, int, unsigned *celsius) { ENTER; *celsius = 40; return SUCCESS; }
+API nvmlDeviceGetCurrentClocksThrottleReasons(Device *device, unsigned long long *reasons) { ENTER; *reasons = reading(device, "THROTTLE", 0); return SUCCESS; }
+
+API nvmlDeviceGetTotalEccErrors(Device *device, int uncorrected, int, unsigned long long *count) {
+  ENTER;
+  *count = reading(device, uncorrected ? "UNCORRECTED" : "CORRECTED", 0);
+  return SUCCESS;
+}
+API nvmlDeviceGetRemappedRows(Device *device, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+  ENTER;
+  *corrected = 0;
+  *uncorrected = reading(device, "ROWS", 0);
+  *pending = reading(device, "ROWS_PENDING", 0);
+  *failed = reading(device, "ROWS_FAILED", 0);
+  return reading(device, "REMAPS", 1) ? SUCCESS : NOT_SUPPORTED;
+}
+API nvmlDeviceGetNvLinkState(Device *device, unsigned link, unsigned *up) {
+  ENTER;
+  *up = !(reading(device, "LINKS_DOWN", 0) >> link & 1);
+  return link < 4 ? SUCCESS : NOT_SUPPORTED;
+}
+
+struct Memory { unsigned version; unsigned long long total, reserved, free, used; };
+API nvmlDeviceGetMemoryInfo_v2(Device *device, Memory *memory) {
+  ENTER;
+  memory->total = memory_bytes();
+  memory->used = reading(device, "USED_MIB", 0) << 20;
+  memory->free = memory->total - memory->used;
+  return SUCCESS;
+}
+
+struct Process { unsigned pid; unsigned long long bytes; unsigned gpu_instance, compute_instance; };
+API nvmlDeviceGetComputeRunningProcesses_v3(Device *device, unsigned *count, Process *processes) {
+  ENTER;
+  unsigned room = *count;
+  if ((*count = reading(device, "PROCESSES", 0)) > room) return INSUFFICIENT_SIZE;
+  for (unsigned i = 0; i < *count; i++) processes[i] = {4000 + i, 1 << 20, ~0u, ~0u};
+  return SUCCESS;
+}
