@@ -1,5 +1,9 @@
 //! Running the binary and looking at what it did.
 
+mod background;
+
+pub use background::Background;
+
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
