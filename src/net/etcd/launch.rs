@@ -1,0 +1,247 @@
+//! Starts a member, undoes the start if it fails or is interrupted, and stays with the member if it succeeds.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use nix::sys::signal::Signal;
+use serde::Serialize;
+
+use super::api::{Fault, Id, Status};
+use super::data_dir::{self, DataDir};
+use super::enrolment::Enrolment;
+use super::server::{self, Server};
+use super::{Client, Narrator, Patience, Spec, warn_of_two_voters};
+use crate::error::{Context, Error, Result, bail};
+use crate::process::{self, Cleanup, Interception, STALL};
+
+/// How long an etcd that was just killed may take to release its files.
+pub(super) const DYING: Duration = Duration::from_secs(1);
+
+/// A member that is up and part of a quorum.
+#[derive(Serialize)]
+pub struct Ready {
+    pub name: String,
+    pub id: Id,
+    pub cluster_id: Id,
+    pub client_url: String,
+    pub peer_url: String,
+    pub voters: usize,
+    pub restarted: bool,
+    pub pid: u32,
+    pub data_dir: String,
+    pub log: String,
+}
+
+/// All that a start has changed. Each change is made under its lock, so an undoing on another thread misses none.
+pub(super) struct Stake {
+    pub data: DataDir,
+    /// Whether the data is this run's, and worthless unless the start succeeds.
+    pub fresh: bool,
+    pub enrolment: Option<Enrolment>,
+    pub server: Option<Server>,
+    /// The last one passed on.
+    signal: Option<Signal>,
+}
+
+impl Stake {
+    fn undo(&mut self, narrator: &dyn Narrator) {
+        if let Some(enrolment) = &mut self.enrolment {
+            match enrolment.withdraw() {
+                Ok(None) => {}
+                Ok(Some(id)) => narrator.step(&format!("removed member {id} from the cluster again")),
+                Err(error) if enrolment.maybe_voter => {
+                    let running = self.server.as_mut().and_then(|server| {
+                        (server.ended().is_none() && server.set_tied(false).is_ok()).then(|| server.id())
+                    });
+                    let next = running.map_or_else(
+                        || "its data is kept: run the same command again to restart it".to_owned(),
+                        |pid| format!("etcd is left running as process {pid}"),
+                    );
+                    return narrator.warn(&format!("the member may be a voter, and was not removed ({error}); {next}"));
+                }
+                Err(error) => narrator.warn(&format!(
+                    "the learner may still be listed ({error}); it has no vote, and the same command will replace it"
+                )),
+            }
+        }
+        if let Some(server) = &mut self.server {
+            server.stop();
+        }
+        if self.fresh {
+            match self.data.set_aside() {
+                Ok(None) => {}
+                Ok(Some(place)) => narrator.step(&format!("moved the unfinished data to {}", place.display())),
+                Err(error) => narrator.warn(&error.message),
+            }
+        }
+    }
+}
+
+/// Dropping it undoes an unfinished start, and stops a member that is not detached.
+pub struct Launch<'a> {
+    pub(super) spec: &'a Spec,
+    pub(super) client: &'a Client,
+    pub(super) narrator: Arc<dyn Narrator>,
+    stake: Arc<Mutex<Stake>>,
+    _undo: Cleanup,
+}
+
+pub fn bootstrap_command(spec: &Spec) -> Result<Vec<OsString>> {
+    spec.command(None)
+}
+
+/// Starts a first member, or restarts the one whose data is there.
+pub fn bootstrap<'a>(spec: &'a Spec, client: &'a Client, narrator: Arc<dyn Narrator>) -> Result<(Launch<'a>, Ready)> {
+    let launch = Launch::new(spec, client, narrator)?;
+    let restart = data_dir::owner(&spec.data_dir)?.is_some();
+    launch.check_vacant()?;
+    if !restart {
+        let mut stake = launch.stake();
+        if stake.data.has_data() {
+            bail!(
+                "{} holds a member's data without its write-ahead log", spec.data_dir.display();
+                "move it aside to start an empty cluster, or choose another with --data-dir"
+            );
+        }
+        stake.data.create()?;
+        stake.fresh = true;
+    }
+    launch.start(&bootstrap_command(spec)?)?;
+    let ready = launch.finish()?;
+    Ok((launch, ready))
+}
+
+impl<'a> Launch<'a> {
+    pub(super) fn new(spec: &'a Spec, client: &'a Client, narrator: Arc<dyn Narrator>) -> Result<Self> {
+        server::check_version(&spec.program)?;
+        let data = DataDir::open(&spec.data_dir)?;
+        let stake = Arc::new(Mutex::new(Stake { data, fresh: false, enrolment: None, server: None, signal: None }));
+        let (shared, teller) = (Arc::clone(&stake), Arc::clone(&narrator));
+        let _undo = Cleanup::new(move || {
+            let mut stake = lock(&shared);
+            stake.undo(&*teller);
+            // The lock stays shut, so that the main thread makes no further change while the process ends.
+            std::mem::forget(stake);
+        });
+        Ok(Self { spec, client, narrator, stake, _undo })
+    }
+
+    pub(super) fn stake(&self) -> MutexGuard<'_, Stake> {
+        lock(&self.stake)
+    }
+
+    pub(super) fn check_vacant(&self) -> Result<()> {
+        self.stake().data.await_idle(DYING)?;
+        self.spec.check_ports()
+    }
+
+    pub(super) fn start(&self, command: &[OsString]) -> Result<()> {
+        let mut stake = self.stake();
+        stake.server = Some(Server::start(command, &self.spec.log, &*self.narrator)?);
+        Ok(())
+    }
+
+    /// What our etcd says of itself; or an error if it has ended.
+    pub(super) fn status(&self) -> Result<Result<Status, Fault>> {
+        let status = self.client.status(&self.spec.local_url());
+        self.stake().server.as_mut().map_or(Ok(()), Server::check)?;
+        match status {
+            Err(fault) if fault.is_final() => Err(fault).context("cannot talk to the new etcd"),
+            status => Ok(status),
+        }
+    }
+
+    /// Waits until the member serves as a voter. From then on nothing is undone.
+    pub(super) fn finish(&self) -> Result<Ready> {
+        let Spec { name, data_dir, log, detach, .. } = self.spec;
+        process::phase(format!("waiting for {name} to become healthy"));
+        let (url, restarted) = (self.spec.local_url(), !self.stake().fresh);
+        let (mut patience, mut forever) = (Patience::usual(), false);
+        let (status, listing) = loop {
+            let served = match self.status()? {
+                Ok(status) if status.is_learner && restarted => bail!(
+                    "{} belongs to a learner that was never promoted", data_dir.display();
+                    "run `hpcx etcd join` with the address of a voter that is up"
+                ),
+                status => status.and_then(|status| {
+                    self.client.synchronise(&url)?;
+                    Ok((status, self.client.list(&url)?))
+                }),
+            };
+            patience.observe(data_dir::snapshot_bytes(data_dir));
+            match served {
+                Ok(served) => break served,
+                Err(_) if patience.pause() => {}
+                Err(_) if restarted && !detach => {
+                    if !std::mem::replace(&mut forever, true) {
+                        self.narrator.warn("still waiting for a quorum: restart the other members too");
+                    }
+                    patience = Patience::usual();
+                }
+                Err(fault) => bail!(
+                    "{name} was not healthy after {} s: {fault}", STALL.as_secs();
+                    "see its log; a restarted member needs a quorum, and without --detach waits for one"
+                ),
+            }
+        };
+
+        let mut stake = self.stake();
+        (stake.fresh, stake.enrolment) = (false, None);
+        let server = stake.server.as_ref().expect("a start comes first");
+        server.set_tied(!detach)?;
+        let pid = server.id();
+        if *detach {
+            stake.server = None;
+        }
+        let voters = listing.members.iter().filter(|member| !member.learner).count();
+        warn_of_two_voters(voters, &*self.narrator);
+        status.errors.iter().for_each(|alarm| self.narrator.warn(&format!("etcd reports {}", alarm.trim())));
+        Ok(Ready {
+            name: name.clone(),
+            id: status.header.member,
+            cluster_id: status.header.cluster,
+            client_url: self.spec.client_url(),
+            peer_url: self.spec.peer_url(),
+            voters,
+            restarted,
+            pid,
+            data_dir: data_dir.display().to_string(),
+            log: log.display().to_string(),
+        })
+    }
+
+    /// Passes signals on until etcd ends, and then ends as it did. Returns at once if it is detached.
+    pub fn attend(self) -> Result<()> {
+        process::phase(format!("running {}", self.spec.name));
+        let shared = Arc::clone(&self.stake);
+        let interception = Interception::new(move |signal| {
+            let mut stake = lock(&shared);
+            stake.signal = Some(signal);
+            stake.server.iter_mut().for_each(|server| server.signal(signal));
+        });
+        let (status, outcome, signal) = loop {
+            let mut stake = self.stake();
+            let Some(server) = &mut stake.server else { return Ok(()) };
+            if let Some(status) = server.ended() {
+                break (status, server.check(), stake.signal);
+            }
+            drop(stake);
+            std::thread::sleep(Duration::from_millis(100));
+        };
+        drop(interception);
+        match signal {
+            Some(signal) if status.signal() == Some(signal as i32) => process::die_of(signal),
+            _ if status.success() => {
+                self.narrator.step("etcd has stopped, as it does when its member is removed");
+                Ok(())
+            }
+            _ => outcome.map_err(|error: Error| error.hint(format!("see {}", self.spec.log.display()))),
+        }
+    }
+}
+
+fn lock(stake: &Mutex<Stake>) -> MutexGuard<'_, Stake> {
+    stake.lock().unwrap_or_else(PoisonError::into_inner)
+}
