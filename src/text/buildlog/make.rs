@@ -1,0 +1,260 @@
+//! What one run of make did. With `-j`, the lines of its jobs come mixed, and more follow the error.
+
+use std::collections::VecDeque;
+
+use super::line::Quote;
+use super::symptom::{Kind, Symptom};
+use super::{groups, regex};
+
+/// A message that successful builds print too explains a failure only from this many lines before it.
+const NEAR: u64 = 40;
+
+/// Errors with no more lines than this between them belong to one failure.
+const GAP: u64 = 200;
+
+/// The most messages and failed targets that are kept; the cause is among the first.
+const KEPT: usize = 2000;
+
+#[derive(Default)]
+pub struct Make {
+    pub started: bool,
+    fatal: Vec<Message>,
+    /// The latest of the messages that are not fatal in themselves, up to the first stop.
+    doubtful: VecDeque<Symptom>,
+    stops: Vec<Stop>,
+    previous: String,
+    previous_line: u64,
+    /// Directories entered and not yet left.
+    depth: u64,
+    top: Option<String>,
+    /// automake has gone into subdirectories, and has yet to come back and make the top one.
+    top_pending: bool,
+    top_made: bool,
+    /// An object was compiled, and nothing linked since.
+    unlinked: bool,
+    ended: bool,
+    /// It was typed at a prompt with its output shown, so the next prompt marks its end.
+    watched: bool,
+}
+
+struct Message {
+    symptom: Symptom,
+    /// make has since ignored an error, which may have been this one.
+    excused: bool,
+}
+
+/// A `make: ***` line.
+pub struct Stop {
+    pub quote: Quote,
+    pub message: String,
+    /// The line before it.
+    pub previous: Option<Quote>,
+    level: u32,
+}
+
+impl Stop {
+    /// The target that failed, and how: `Error 1`, `Killed`.
+    pub fn target(&self) -> Option<(&str, &str)> {
+        groups(regex!(r"^\[(?:\S+:\d+: |<builtin>: )?(.*)\] (.*)"), &self.message).map(Into::into)
+    }
+}
+
+pub struct Failure<'a> {
+    pub symptom: Option<&'a Symptom>,
+    pub stop: Option<&'a Stop>,
+    /// Further targets that failed in their own right.
+    pub others: Vec<&'a Stop>,
+}
+
+impl Make {
+    pub fn typed(watched: bool) -> Self {
+        Self { started: true, watched, ..Self::default() }
+    }
+
+    pub fn prompt_returned(&mut self) {
+        self.ended |= std::mem::take(&mut self.watched);
+    }
+
+    /// Errors between the lines of configure's output were its probes', and harmless.
+    pub fn configure_spoke(&mut self, in_config_log: bool) {
+        if self.stops.is_empty() && (!in_config_log || !self.started) {
+            self.fatal.clear();
+            self.doubtful.clear();
+        }
+    }
+
+    /// Whether only a real build prints this line, and none of configure's probes.
+    pub fn is_progress(text: &str) -> bool {
+        let step =
+            text.split_once(' ').is_some_and(|(tool, made)| is_step(tool) && !made.trim().contains([' ', ':', '=']));
+        step || text.starts_with("libtool: ") || text.starts_with("Making ")
+    }
+
+    pub fn take(&mut self, number: u64, text: &str) {
+        if let Some((level, message)) = speech(text) {
+            self.started = true;
+            self.said(number, text, level, message);
+        } else if let Some(symptom) = Symptom::of(number, text) {
+            self.message(symptom);
+        } else {
+            self.step(text);
+        }
+        self.previous_line = number;
+        self.previous.clear();
+        self.previous.push_str(text);
+    }
+
+    fn step(&mut self, text: &str) {
+        let tool = text.split(' ').next().unwrap_or_default();
+        let verbose = text.contains(" -o ") && (text.starts_with("libtool: ") || !text.contains(": "));
+        if verbose || Self::is_progress(text) {
+            let compiles =
+                ["CC", "CXX", "FC", "F77", "CPPAS", "NVCC"].contains(&tool) || text.contains(" -c ") && verbose;
+            (self.started, self.ended) = (true, false);
+            self.unlinked = compiles;
+            self.top_made |= text.starts_with("Making ") && text.ends_with(" in .") && self.depth <= 1;
+            self.top_pending |= text.starts_with("Making ");
+        }
+        self.watched &= !text.contains("^C") && !text.contains("^Z");
+    }
+
+    fn said(&mut self, number: u64, text: &str, level: u32, message: &str) {
+        if message.ends_with("(ignored)") {
+            self.stops.retain(|stop| stop.level <= level);
+            self.fatal.iter_mut().rev().take_while(|message| !message.excused).for_each(|m| m.excused = true);
+            self.doubtful.clear();
+        } else if let Some(message) = message.strip_prefix("*** ") {
+            if self.stops.len() < KEPT {
+                let previous = (!self.previous.is_empty()).then(|| Quote::new(self.previous_line, &self.previous));
+                self.stops.push(Stop { quote: Quote::new(number, text), message: message.into(), previous, level });
+            }
+        } else if let Some(directory) = message.strip_prefix("Entering directory ") {
+            (self.depth, self.ended) = (self.depth + 1, false);
+            self.top_pending &= self.top.get_or_insert_with(|| directory.into()) != directory;
+        } else if message.starts_with("Leaving directory ") {
+            // An excerpt may lack the start, so the level must agree with the depth.
+            self.depth = self.depth.saturating_sub(1);
+            self.ended = self.depth == 0 && level <= 1 && (!self.top_pending || self.top_made) && !self.unlinked;
+        } else if message.starts_with("Nothing to be done") || message.ends_with("is up to date.") {
+            self.ended |= level == 0;
+        } else if let Some(symptom) = Symptom::of(number, text) {
+            self.message(symptom);
+        }
+    }
+
+    fn message(&mut self, symptom: Symptom) {
+        if symptom.kind.is_fatal() {
+            if self.fatal.len() == KEPT && self.fatal[0].excused {
+                self.fatal.retain(|message| !message.excused);
+            }
+            self.fatal.extend((self.fatal.len() < KEPT).then_some(Message { symptom, excused: false }));
+        } else if self.stops.is_empty() {
+            if self.doubtful.len() == KEPT {
+                self.doubtful.pop_front();
+            }
+            self.doubtful.push_back(symptom);
+        }
+    }
+
+    /// Why a run that did not fail cannot be called a success.
+    pub fn doubt(&self) -> Option<&'static str> {
+        (!self.ended).then_some("The log shows no error of make, and no end either: it may be cut off or lack stderr.")
+    }
+
+    pub fn failure(&self) -> Option<Failure<'_>> {
+        let Some(stop) = self.stops.first() else {
+            // An excerpt may end before make's own line. A build that went on to its end has survived the error.
+            let first = self.fatal.iter().find(|message| !message.excused).filter(|_| !self.ended)?;
+            return Some(Failure { symptom: Some(self.behind(&first.symptom)), stop: None, others: Vec::new() });
+        };
+        let is_own =
+            |other: &&Stop| other.level >= stop.level && other.target().is_some_and(|(target, _)| target.contains('.'));
+        let others = self.stops[1..].iter().filter(is_own).collect();
+        Some(Failure { symptom: self.reason_for(stop), stop: Some(stop), others })
+    }
+
+    fn reason_for(&self, stop: &Stop) -> Option<&Symptom> {
+        let (target, how) = stop.target()?;
+        let (line, object) = (stop.quote.line, stem(target));
+        let earlier = || self.fatal.iter().filter(|message| message.symptom.quote.line <= line);
+        let near = |symptom: &&Symptom| symptom.quote.line + NEAR >= line;
+        // automake names the object of a.c `a.o` or `libx_la-a.lo`.
+        let in_its_source = |symptom: &&Symptom| {
+            let source = symptom.place().map(|(file, _)| stem(file));
+            source.is_some_and(|source| {
+                object.strip_suffix(source).is_some_and(|rest| rest.is_empty() || rest.ends_with('-'))
+            })
+        };
+        let live = || earlier().filter(|message| !message.excused).map(|message| &message.symptom);
+        let doubtful = || {
+            let fits = |symptom: &&Symptom| match symptom.kind {
+                Kind::MissingProgram | Kind::MissingAutotool => how.ends_with(" 127") || symptom.quote.line + 3 >= line,
+                Kind::WrongArchitecture | Kind::MissingDependency => false,
+                Kind::FailedTest => target.contains("test") || target.contains("check"),
+                _ => true,
+            };
+            let recent = self.doubtful.iter().rev().filter(|symptom| symptom.kind == Kind::FailedTest || near(symptom));
+            recent.filter(fits).min_by_key(|symptom| symptom.kind)
+        };
+        // The messages that lead up to the stop. A command that failed long before did not stop make.
+        let (mut latest, mut next) = (Vec::new(), line);
+        for symptom in live().rev() {
+            if std::mem::replace(&mut next, symptom.quote.line) > symptom.quote.line + GAP {
+                break;
+            }
+            latest.push(symptom);
+        }
+        let is_object = target.ends_with(".o") || target.ends_with(".lo");
+        let of_its_tool = |symptom: &&Symptom| symptom.kind.is_the_linkers() != is_object;
+        // 127 is the shell's status for a missing program, and no compiler's.
+        let found = doubtful()
+            .filter(|_| how.ends_with(" 127"))
+            .or_else(|| live().find(in_its_source))
+            .or_else(|| latest.iter().copied().rfind(of_its_tool).or(latest.last().copied()))
+            .or_else(|| earlier().map(|message| &message.symptom).find(in_its_source))
+            .or_else(doubtful)
+            .or_else(|| live().rfind(of_its_tool))?;
+        Some(self.behind(found))
+    }
+
+    /// The linker warns of the true cause before it fails on the effect.
+    fn behind<'a>(&'a self, symptom: &'a Symptom) -> &'a Symptom {
+        let explains = |warning: &&Symptom| {
+            let just_before = (warning.quote.line..=warning.quote.line + NEAR).contains(&symptom.quote.line);
+            just_before
+                && match (warning.kind, symptom.kind) {
+                    (Kind::WrongArchitecture, Kind::MissingLibrary) => warning.detail == format!("-l{}", symptom.name),
+                    (Kind::MissingDependency, Kind::UndefinedSymbol) => {
+                        symptom.library().is_some_and(|library| warning.detail.ends_with(library))
+                    }
+                    _ => false,
+                }
+        };
+        self.doubtful.iter().find(explains).unwrap_or(symptom)
+    }
+}
+
+/// The words that automake's silent rules print for a step.
+fn is_step(tool: &str) -> bool {
+    ["CC", "CXX", "FC", "F77", "CPPAS", "NVCC", "CCLD", "CXXLD", "FCLD", "F77LD", "AR", "GEN"].contains(&tool)
+}
+
+fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// The level and the message of `make[2]: message`. Another job's unfinished line may precede an error.
+fn speech(text: &str) -> Option<(u32, &str)> {
+    if let Some(stars) = text.find(": *** ") {
+        let speaker = groups(regex!(r"(?:make(?:\[(\d+)\])?|(?:akefile\S*|\.mk):\d+)$"), &text[..stars]);
+        return speaker.map(|[level]| (level.parse().unwrap_or(0), &text[stars + 2..]));
+    }
+    if text.starts_with("*** Error code") {
+        return Some((0, text));
+    }
+    let rest = text.strip_prefix("/usr/bin/").unwrap_or(text);
+    let (level, message) = rest.strip_prefix('g').unwrap_or(rest).strip_prefix("make")?.split_once(": ")?;
+    let level = if level.is_empty() { 0 } else { level.strip_prefix('[')?.strip_suffix(']')?.parse().ok()? };
+    Some((level, message))
+}
