@@ -1,10 +1,94 @@
-use super::Ui;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::bench::{BenchArgs, DeviceArgs, HEADING};
+use super::files::{InputArgs, OutputArgs, PairArgs};
+use super::{Ui, values};
+use crate::compute::reduce_by_key::{self, Benchmark, Op};
+use crate::data::{Answer, Keys, Pairs, Values};
 use crate::error::{Result, Status, bail};
 
-/// Not built yet
-#[derive(clap::Args)]
-pub struct Args {}
+const DEFAULT_N: usize = 16 << 20;
 
-pub fn run(_: Args, _: &Ui) -> Result<Status> {
-    bail!("this command is not built yet")
+/// Sum, or otherwise reduce, the values of each run of equal keys
+///
+/// Prints `key<TAB>result` for each run of equal consecutive keys, or with --group for each
+/// distinct key. Keys are integers or any text. Integer sums never wrap, and float results have
+/// the same bits on every run. With no input it runs a benchmark, on 16M pairs of i32 unless --n
+/// and --dtype say otherwise.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A table whose first column is the keys and second the values: text, .npy or .npz; - is stdin
+    #[arg(conflicts_with = "n")]
+    file: Option<PathBuf>,
+
+    /// What to make of each run's values; count needs none
+    #[arg(long, default_value = "sum", ignore_case = true, value_parser = values::one_of(&Op::ALL))]
+    op: Op,
+
+    /// Gather equal keys wherever they stand, and print them in key order
+    #[arg(long)]
+    group: bool,
+
+    #[command(flatten)]
+    device: DeviceArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    pairs: PairArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    bench: BenchArgs,
+
+    /// The mean length of the benchmark's runs [default: 512]
+    #[arg(long, value_name = "COUNT", help_heading = HEADING, conflicts_with_all = ["file", "keys"])]
+    #[arg(value_parser = values::count_in(1..=usize::MAX))]
+    run_length: Option<usize>,
+}
+
+pub fn run(args: Args, ui: &Ui) -> Result<Status> {
+    match args.pairs.source(args.file.as_deref())? {
+        Some(pairs) => reduce_file(&args, pairs, ui)?,
+        None => benchmark(&args, ui)?,
+    }
+    Ok(Status::Yes)
+}
+
+fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
+    let mut output = args.output.start(ui, 2)?;
+    let need = if args.op == Op::Count { Values::Ignored } else { Values::Required };
+    let (keys, values) = output.read(|| args.pairs.reader(&args.input, ui).lookup_pairs(pairs, need))?;
+    let Keys { ids, dictionary } = if args.group { output.compute(|| keys.in_key_order())? } else { keys };
+    let (items, bytes) = (ids.len(), ids.bytes().len() + values.as_ref().map_or(0, |values| values.bytes().len()));
+    let device = args.device.device.for_job(reduce_by_key::job(bytes), ui)?;
+    let (ids, values) = if args.group { output.compute(|| reduce_by_key::group(ids, values))? } else { (ids, values) };
+    let (keys, results) = output.compute(|| reduce_by_key::reduce(&device, args.op, &ids, values.as_ref()))?;
+    output.copied(device.copy_time());
+    let fields = [keys.field("key").spelt_by(dictionary.as_deref()), results.field(args.op.name())];
+    let facts = json!({"items": items, "runs": keys.len(), "device": device.hardware().name});
+    output.write("reduce-by-key", Answer::Columns(&fields), facts)
+}
+
+fn benchmark(args: &Args, ui: &Ui) -> Result<()> {
+    args.output.refuse_in_benchmark()?;
+    if args.group {
+        bail!("--group needs an input"; "give a table as FILE; the benchmark's keys are in order already");
+    }
+    let usual = Benchmark::usual(DEFAULT_N, args.bench.sampler());
+    let spec = Benchmark {
+        op: args.op,
+        key_dtype: args.pairs.key_dtype.unwrap_or(usual.key_dtype),
+        dtype: args.pairs.value_dtype.or(args.input.dtype).unwrap_or(usual.dtype),
+        run_length: args.run_length.unwrap_or(usual.run_length),
+        seed: args.bench.seed,
+        ..usual
+    };
+    let (runs, measurements): (Vec<_>, Vec<_>) = args.device.device.benchmark(ui, |device| {
+        let at_size = |n| reduce_by_key::benchmark(device, &Benchmark { n, ..spec });
+        args.bench.sizes(usual.n).into_iter().map(at_size).collect()
+    })?;
+    ui.benchmark("reduce-by-key", json!({"runs": runs.last()}), &measurements)?;
+    args.bench.plot.draw("reduce-by-key", &measurements)
 }

@@ -1,0 +1,180 @@
+//! Launches the kernels, on arrays that are on the GPU or that stream through it. tiles.cuh has their plan.
+
+use std::cell::Cell;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Input;
+use super::fold::{Order, Pass};
+use super::runs::Runs;
+use crate::data::DType;
+use crate::device::{Buffer, ByValue, Gpu, Kernel, Module, Span, module};
+use crate::error::{Error, Result};
+
+static KEYS_32: Module = module!("reduce_by_key_keys32");
+static KEYS_64: Module = module!("reduce_by_key_keys64");
+static PLACE: Module = module!("reduce_by_key_place", 90);
+
+/// How many items of a host array are on the GPU at a time. Being fixed, it fixes the order of additions.
+pub const PART_ITEMS: usize = 4 << 20;
+
+// These mirror tiles.cuh and place.cu.
+const THREADS: usize = 256;
+const STASH: usize = 64;
+const STRETCH_BYTES: usize = 32;
+const TILES_PLACED_BY_BLOCK: usize = 32;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Places {
+    tallies: u64,
+    stretches: u64,
+    stashed_keys: u64,
+    stashed_totals: u64,
+    keys: u64,
+    totals: u64,
+    rows: u64,
+    capacity: u64,
+    launch: u64,
+}
+
+/// The kernels of one pass, and its column of the answer.
+struct Stage<'a> {
+    order: Order,
+    tile_items: usize,
+    reduce: Kernel<'a>,
+    place: Kernel<'a>,
+    totals: Buffer<u8>,
+}
+
+impl<'a> Stage<'a> {
+    fn new(gpu: &'a Gpu, key_dtype: DType, pass: Pass, capacity: usize) -> Result<Self> {
+        let (reduce, place) = match pass {
+            Pass::Count => ("count".to_owned(), "place_i64".to_owned()),
+            Pass::Sum(dtype) => {
+                (format!("sum_{dtype}"), format!("place_{}64", if dtype.is_float() { 'f' } else { 'i' }))
+            }
+            Pass::WideSum(dtype) => (format!("wide_sum_{}", 8 * dtype.size()), "place_wide".to_owned()),
+            Pass::Min(dtype) | Pass::Max(dtype) => {
+                (format!("extreme_{}", 8 * dtype.size()), format!("place_extreme_{}", 8 * dtype.size()))
+            }
+        };
+        let module = if key_dtype.size() == 4 { &KEYS_32 } else { &KEYS_64 };
+        let row_bytes = key_dtype.size() + pass.total().size();
+        let tile_items = THREADS * if row_bytes <= 12 { 16 } else { 8 };
+        Ok(Self {
+            order: Order::of(pass),
+            tile_items,
+            reduce: gpu.kernel(module, &reduce)?.with_shared(tile_items * row_bytes)?,
+            place: gpu.kernel(&PLACE, &place)?.overlapping(),
+            totals: gpu.alloc(capacity * pass.total().size())?,
+        })
+    }
+}
+
+/// All that reducing needs on the GPU, but for the input.
+pub struct Reducer<'a> {
+    gpu: &'a Gpu,
+    input: &'a Input<'a>,
+    capacity: usize,
+    stages: Vec<Stage<'a>>,
+    tallies: Buffer<u64>,
+    stretches: Buffer<[u8; STRETCH_BYTES]>,
+    stashed_keys: Buffer<[u64; STASH]>,
+    stashed_totals: Buffer<[i128; STASH]>,
+    keys: Buffer<u8>,
+    rows: Buffer<usize>,
+    launches: Cell<u64>,
+}
+
+impl<'a> Reducer<'a> {
+    /// For up to `items` of `input` at a time, which make up to `capacity` rows.
+    pub fn new(gpu: &'a Gpu, input: &'a Input, items: usize, capacity: usize) -> Result<Self> {
+        let stages = input.passes.iter().map(|&pass| Stage::new(gpu, input.key_dtype, pass, capacity));
+        let stages: Vec<_> = stages.collect::<Result<_>>()?;
+        let tiles = stages.iter().map(|stage| items.div_ceil(stage.tile_items)).max().unwrap_or(0);
+        Ok(Self {
+            gpu,
+            input,
+            capacity,
+            stages,
+            tallies: gpu.zeros(tiles)?,
+            stretches: gpu.alloc(tiles)?,
+            stashed_keys: gpu.alloc(tiles)?,
+            stashed_totals: gpu.alloc(tiles)?,
+            keys: gpu.alloc(capacity * input.key_dtype.size())?,
+            rows: gpu.zeros(1)?,
+            launches: Cell::new(0),
+        })
+    }
+
+    /// Queues the reduction of equally many keys and values. A count reads no values.
+    pub fn queue(&self, keys: Span<u8>, values: Span<u8>) -> Result<()> {
+        let key_bytes = self.input.key_dtype.size();
+        let items = keys.len() / key_bytes;
+        for stage in &self.stages {
+            let tiles = items.div_ceil(stage.tile_items);
+            assert!(tiles <= self.tallies.len());
+            self.launches.set(self.launches.get() + 1);
+            let (order, places) = (ByValue(stage.order), ByValue(self.places(stage)));
+            // SAFETY: the scratch has room for every tile, and no row is written beyond the capacity.
+            unsafe {
+                stage.reduce.launch(tiles, THREADS, &[&keys, &values, &items, &order, &places])?;
+                let blocks = tiles.div_ceil(TILES_PLACED_BY_BLOCK);
+                stage.place.launch(blocks, THREADS, &[&(tiles as u32), &(key_bytes as u32), &order, &places])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn places(&self, stage: &Stage) -> Places {
+        Places {
+            tallies: self.tallies.span().address(),
+            stretches: self.stretches.span().address(),
+            stashed_keys: self.stashed_keys.span().address(),
+            stashed_totals: self.stashed_totals.span().address(),
+            keys: self.keys.span().address(),
+            totals: stage.totals.span().address(),
+            rows: self.rows.span().address(),
+            capacity: self.capacity as u64,
+            launch: self.launches.get(),
+        }
+    }
+
+    /// Spoils the last answer, so that a reduction that leaves some of it unwritten is caught.
+    pub fn spoil(&self) -> Result<()> {
+        let columns = self.stages.iter().map(|stage| &stage.totals).chain([&self.keys]);
+        columns.into_iter().try_for_each(|column| self.gpu.stream.fill(column.span(), 0xFF))
+    }
+
+    /// Waits for the answer, and fetches it.
+    pub fn runs(&self) -> Result<Runs> {
+        let rows = self.gpu.download(self.rows.span())?[0];
+        if rows > self.capacity {
+            return Err(Error::no(format!("wrong result: {rows} runs, where there are at most {}", self.capacity)));
+        }
+        let mut runs = Runs::zeroed(self.input.key_dtype, &self.input.passes, rows)?;
+        let totals = runs.totals.iter_mut().zip(self.stages.iter().map(|stage| &stage.totals));
+        for (cells, column) in totals.chain([(&mut runs.keys, &self.keys)]) {
+            let bytes = cells.bytes_mut();
+            self.gpu.read(bytes, column.slice(..bytes.len()))?;
+        }
+        Ok(runs)
+    }
+}
+
+pub fn reduce(gpu: &Gpu, input: &Input, part_items: usize) -> Result<Runs> {
+    let mut runs = Runs::zeroed(input.key_dtype, &input.passes, 0)?;
+    if input.len() == 0 {
+        return Ok(runs);
+    }
+    let part_items = part_items.min(input.len());
+    let reducer = Reducer::new(gpu, input, part_items, part_items)?;
+    let feed = |bytes| gpu.feed::<u8>(bytes, part_items * (bytes.len() / input.len()).max(1));
+    let (mut keys, mut values) = (feed(input.keys)?, feed(input.values)?);
+    while let Some(keys) = keys.next_part()? {
+        reducer.queue(keys, values.next_part()?.unwrap_or(keys))?;
+        runs.extend(reducer.runs()?, &input.passes)?;
+    }
+    Ok(runs)
+}

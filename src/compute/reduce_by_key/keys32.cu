@@ -1,0 +1,4 @@
+// The reductions for keys of 32 bits, apart from the others so that the driver compiles only what is used.
+#include "reduce.cuh"
+
+KERNELS(u32)

@@ -1,0 +1,128 @@
+//! The rows of an answer, kept as bytes so that only the inner loops need know their types.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use rayon::prelude::*;
+
+use super::fold::Pass;
+use crate::data::{DType, Field, with_dtype};
+use crate::error::Result;
+use crate::process::require_memory;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Plain(DType),
+    /// An i128.
+    Wide,
+}
+
+impl Kind {
+    pub fn size(self) -> usize {
+        match self {
+            Self::Plain(dtype) => dtype.size(),
+            Self::Wide => size_of::<i128>(),
+        }
+    }
+}
+
+/// A column of any [`Kind`].
+#[derive(Debug, PartialEq)]
+pub struct Cells {
+    pub(super) kind: Kind,
+    len: usize,
+    /// Aligned for every kind.
+    store: Vec<i128>,
+}
+
+impl Cells {
+    pub(super) fn zeroed(kind: Kind, len: usize) -> Result<Self> {
+        require_memory(len as u128 * kind.size() as u128, format_args!("an answer of {len} rows"))?;
+        Ok(Self { kind, len, store: bytemuck::zeroed_vec((len * kind.size()).div_ceil(size_of::<i128>())) })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn field<'a>(&'a self, name: &'a str) -> Field<'a> {
+        match self.kind {
+            Kind::Plain(dtype) => with_dtype!(dtype, T => Field::new::<T>(name, cast_slice(self.bytes()))),
+            Kind::Wide => Field::wide(name, &self.store),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &cast_slice(&self.store)[..self.len * self.kind.size()]
+    }
+
+    pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut cast_slice_mut(&mut self.store)[..self.len * self.kind.size()]
+    }
+
+    pub(super) fn cell(&self, row: usize) -> &[u8] {
+        &self.bytes()[row * self.kind.size()..][..self.kind.size()]
+    }
+
+    /// The cell as the nearest f64.
+    #[allow(clippy::unnecessary_cast, reason = "one of the six types is f64")]
+    pub(super) fn number(&self, row: usize) -> f64 {
+        match self.kind {
+            Kind::Plain(dtype) => with_dtype!(dtype, T => cast_slice::<i128, T>(&self.store)[row] as f64),
+            Kind::Wide => self.store[row] as f64,
+        }
+    }
+
+    /// Adds the cells of `later`, but for its first `skipped`.
+    fn extend(&mut self, later: &Self, skipped: usize) -> Result<()> {
+        let (start, added) = (self.bytes().len(), &later.bytes()[skipped * self.kind.size()..]);
+        self.len += later.len - skipped;
+        require_memory(added.len() as u128, format_args!("an answer of over {} rows", self.len))?;
+        self.store.resize((start + added.len()).div_ceil(size_of::<i128>()), 0);
+        self.bytes_mut()[start..].copy_from_slice(added);
+        Ok(())
+    }
+}
+
+/// The key of each run, and its total in each pass.
+#[derive(Debug, PartialEq)]
+pub struct Runs {
+    pub keys: Cells,
+    pub totals: Vec<Cells>,
+}
+
+impl Runs {
+    pub fn zeroed(keys: DType, passes: &[Pass], len: usize) -> Result<Self> {
+        let row_bytes = keys.size() + passes.iter().map(|pass| pass.total().size()).sum::<usize>();
+        require_memory(len as u128 * row_bytes as u128, format_args!("an answer of {len} rows"))?;
+        let totals = passes.iter().map(|pass| Cells::zeroed(pass.total(), len)).collect::<Result<_>>()?;
+        Ok(Self { keys: Cells::zeroed(Kind::Plain(keys), len)?, totals })
+    }
+
+    /// Adds the runs of the next part of the input, whose first may go on from our last.
+    pub fn extend(&mut self, later: Self, passes: &[Pass]) -> Result<()> {
+        let Some(last) = self.keys.len.checked_sub(1) else {
+            *self = later;
+            return Ok(());
+        };
+        let goes_on = self.keys.cell(last) == later.keys.cell(0);
+        for ((ours, theirs), pass) in self.totals.iter_mut().zip(&later.totals).zip(passes) {
+            if goes_on {
+                pass.join(&mut ours.bytes_mut()[last * theirs.kind.size()..], theirs.cell(0));
+            }
+            ours.extend(theirs, goes_on.into())?;
+        }
+        self.keys.extend(&later.keys, goes_on.into())
+    }
+
+    /// The keys and the results. Two passes are the sums and counts of a mean.
+    pub fn finish(mut self) -> (Cells, Cells) {
+        let mut results = self.totals.pop().expect("there is always a pass");
+        if let Some(sums) = self.totals.pop() {
+            let counts: &mut [i64] = cast_slice_mut(results.bytes_mut());
+            counts.par_iter_mut().enumerate().with_min_len(1 << 14).for_each(|(row, cell)| {
+                *cell = bytemuck::cast(sums.number(row) / *cell as f64);
+            });
+            results.kind = Kind::Plain(DType::F64);
+        }
+        (self.keys, results)
+    }
+}
