@@ -1,0 +1,112 @@
+//! The counting passes that move items, keeping the order of those that tie.
+
+use std::slice::IterMut;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use super::run::Run;
+use super::{Counters, MOST_BITS, TASK};
+use crate::report::Progress;
+
+/// Masking a digit with this shows the compiler that it is within a table.
+const MASK: usize = (1 << MOST_BITS) - 1;
+/// More tasks than threads, so that one slow thread does not hold up the rest.
+const TASKS_PER_THREAD: usize = 4;
+
+/// Moves the items into `parts` consecutive parts of `to`, on all threads. Returns the parts' lengths.
+pub fn partition<K: Pod + Send + Sync, V: Pod + Send + Sync>(
+    from: &Run<K, V>,
+    mut to: Run<K, V>,
+    parts: usize,
+    part_of: impl Fn(K) -> usize + Copy + Sync,
+    progress: &dyn Progress,
+) -> Vec<usize> {
+    let task_len = from.len().div_ceil(TASKS_PER_THREAD * rayon::current_num_threads()).max(TASK);
+    let counts: Vec<_> = from.keys.par_chunks(task_len).map(|keys| count(keys, parts, part_of)).collect();
+    let mut rooms: Vec<Vec<(IterMut<K>, IterMut<V>)>> = counts.iter().map(|_| Vec::with_capacity(parts)).collect();
+    for part in 0..parts {
+        for (rooms, counts) in rooms.iter_mut().zip(&counts) {
+            let Run { keys, values } = to.split_off(counts[part]);
+            rooms.push((keys.iter_mut(), values.iter_mut()));
+        }
+    }
+    rooms.into_par_iter().enumerate().for_each(|(task, mut rooms)| {
+        let (items, part_of) = (task * task_len..from.len().min((task + 1) * task_len), part_of);
+        for (&key, &value) in from.keys[items.clone()].iter().zip(&from.values[items.clone()]) {
+            let (keys, values) = &mut rooms[part_of(key)];
+            append(keys, key);
+            append(values, value);
+        }
+        progress.advance(items.len() as u64);
+    });
+    (0..parts).map(|part| counts.iter().map(|counts| counts[part]).sum()).collect()
+}
+
+fn count<K: Pod>(keys: &[K], parts: usize, part_of: impl Fn(K) -> usize) -> Vec<usize> {
+    // With two tables, equal neighbours do not wait for each other.
+    let mut counts = [[0; MASK + 1]; 2];
+    let (pairs, odd) = keys.as_chunks();
+    for &[first, second] in pairs {
+        counts[0][part_of(first) & MASK] += 1;
+        counts[1][part_of(second) & MASK] += 1;
+    }
+    odd.iter().for_each(|&key| counts[0][part_of(key)] += 1);
+    (0..parts).map(|part| counts[0][part] + counts[1][part]).collect()
+}
+
+#[inline(always)]
+fn append<T>(room: &mut IterMut<T>, item: T) {
+    if size_of::<T>() == 0 {
+        return;
+    }
+    let place = room.next().expect("there is room for each item that was counted");
+    // The hardware's prefetcher cannot follow so many streams.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch may name any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(place).cast::<i8>().wrapping_add(64));
+    }
+    *place = item;
+}
+
+/// Orders `run` by `prefix`, which has two digits of `bits` bits.
+pub fn two_passes<K: Pod, V: Pod>(
+    run: &mut Run<K, V>,
+    spare: &mut Run<K, V>,
+    bits: u32,
+    prefix: impl Fn(K) -> usize + Copy,
+    [lower, upper]: &mut Counters,
+) {
+    let mask = ((1 << bits) - 1) & MASK;
+    let (lower_digit, upper_digit) = (move |key| prefix(key) & mask, move |key| prefix(key) >> bits & MASK);
+    lower[..=mask].fill(0);
+    upper[..=mask].fill(0);
+    for &key in &*run.keys {
+        lower[lower_digit(key)] += 1;
+        upper[upper_digit(key)] += 1;
+    }
+    let mut next = (0, 0);
+    for (lower, upper) in lower[..=mask].iter_mut().zip(&mut upper[..=mask]) {
+        next = (next.0 + std::mem::replace(lower, next.0), next.1 + std::mem::replace(upper, next.1));
+    }
+    pass(run.keys, run.values, spare.keys, spare.values, lower_digit, lower);
+    pass(spare.keys, spare.values, run.keys, run.values, upper_digit, upper);
+}
+
+fn pass<K: Pod, V: Pod>(
+    keys: &[K],
+    values: &[V],
+    to_keys: &mut [K],
+    to_values: &mut [V],
+    digit: impl Fn(K) -> usize,
+    places: &mut [u32; MASK + 1],
+) {
+    let to_values = &mut to_values[..to_keys.len()];
+    for (&key, &value) in keys.iter().zip(values) {
+        let place = &mut places[digit(key)];
+        (to_keys[*place as usize], to_values[*place as usize]) = (key, value);
+        *place += 1;
+    }
+}
