@@ -39,6 +39,18 @@ fn health(node: &Node, flags: &str) -> (Option<i32>, String) {
     (ran.code, healthy.map(|member| member["name"].as_str().unwrap()).collect::<Vec<_>>().join(" "))
 }
 
+/// It has two addresses, and reaches the first from the second.
+fn in_own_network(test: fn()) {
+    let thread = std::thread::spawn(move || {
+        unshare(CloneFlags::CLONE_NEWNET).expect("needs root");
+        let network = "link set lo up\naddress add 10.0.0.1/32 dev lo\naddress add 10.0.0.2/32 dev lo\n\
+                       route replace local 10.0.0.1 dev lo src 10.0.0.2 table local\n";
+        Command::new("ip").args(["-batch", "-"]).ran_with(network).ok();
+        test();
+    });
+    thread.join().unwrap();
+}
+
 #[test]
 fn a_dry_run_is_quoted_for_a_shell_and_changes_nothing() {
     let scratch = Scratch::new();
@@ -147,12 +159,19 @@ fn mutual_tls_admits_only_those_with_a_certificate() {
 
 #[test]
 #[ignore = "needs etcd and root"]
+fn a_learner_that_nobody_can_connect_to_is_not_promoted() {
+    in_own_network(|| {
+        let ((a, _running), b) = (Node::first(), Node::new("b"));
+        let ran = b.run(&format!("{} --local 10.9.9.9 --listen 10.0.0.2 --timeout 15s", a.join()));
+        ran.fails(124, "connect to http://10.9.9.9");
+        assert_eq!(a.roster(), "a");
+    });
+}
+
+#[test]
+#[ignore = "needs etcd and root"]
 fn the_defaults_follow_from_the_address() {
-    let test = std::thread::spawn(|| {
-        unshare(CloneFlags::CLONE_NEWNET).expect("needs root");
-        let network = "link set lo up\naddress add 10.0.0.1/32 dev lo\naddress add 10.0.0.2/32 dev lo\n\
-                       route replace local 10.0.0.1 dev lo src 10.0.0.2 table local\n";
-        Command::new("ip").args(["-batch", "-"]).ran_with(network).ok();
+    in_own_network(|| {
         let scratch = Scratch::new();
         // The join starts first, as it may in a job script.
         let mut members = ["join 10.0.0.1", "bootstrap 10.0.0.1"]
@@ -166,5 +185,4 @@ fn the_defaults_follow_from_the_address() {
         }
         assert!(TcpStream::connect("127.0.0.1:2379").is_err());
     });
-    test.join().unwrap();
 }

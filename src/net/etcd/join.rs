@@ -7,11 +7,10 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use super::api::{Id, Identity, Member};
-use super::data_dir;
 use super::enrolment::Enrolment;
 use super::launch::Stake;
 use super::remote::is_beyond_loopback;
-use super::{Client, Cluster, Launch, Narrator, Patience, Ready, Remote, Spec};
+use super::{Client, Cluster, Launch, Narrator, Patience, Ready, Remote, Spec, data_dir, inbound};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{self, STALL};
 use crate::report::Sink;
@@ -57,6 +56,7 @@ impl<'a> Join<'a> {
                 launch.narrator.step(&format!("added learner {id}"));
                 catch_up(&launch, id)?;
                 launch.narrator.step("caught up with the cluster");
+                await_inbound(&launch)?;
                 promote(&launch, id).context("cannot promote the learner")?;
                 launch.narrator.step("promoted to voter");
             }
@@ -271,6 +271,18 @@ fn catch_up(launch: &Launch, id: Id) -> Result<()> {
             );
         }
     }
+}
+
+fn await_inbound(launch: &Launch) -> Result<()> {
+    let (patience, peer_url) = (Patience::usual(), launch.spec.peer_url());
+    process::phase(format!("waiting for the other members to connect to {peer_url}"));
+    while !inbound::is_dialled(&launch.spec.listen, launch.spec.peer_port) {
+        launch.check_alive()?;
+        if !patience.pause() {
+            bail!("no member has connected to {peer_url}"; "open that port in the firewall, or choose another --local");
+        }
+    }
+    Ok(())
 }
 
 fn promote(launch: &Launch, id: Id) -> Result<()> {

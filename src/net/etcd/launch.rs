@@ -143,10 +143,14 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
+    pub(super) fn check_alive(&self) -> Result<()> {
+        self.stake().server.as_mut().map_or(Ok(()), Server::check)
+    }
+
     /// What our etcd says of itself; or an error if it has ended.
     pub(super) fn status(&self) -> Result<Result<Status, Fault>> {
         let status = self.client.status(&self.spec.local_url());
-        self.stake().server.as_mut().map_or(Ok(()), Server::check)?;
+        self.check_alive()?;
         match status {
             Err(fault) if fault.is_final() => Err(fault).context("cannot talk to the new etcd"),
             status => Ok(status),

@@ -4,6 +4,7 @@ mod api;
 mod cluster;
 mod data_dir;
 mod enrolment;
+mod inbound;
 mod join;
 mod launch;
 mod leave;

@@ -20,7 +20,7 @@ use nix::unistd::{Pid, setsid};
 
 use super::Patience;
 use super::spec::RESERVED;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Result, bail};
 use crate::process::Watch;
 use crate::report::Sink;
 
@@ -135,6 +135,9 @@ impl Server {
     pub fn check(&mut self) -> Result<()> {
         let Some(status) = self.ended() else { return Ok(()) };
         let log = self.recent_log().unwrap_or_default();
+        if status.success() && log.contains("removed from the cluster") {
+            bail!("this member has been removed from its cluster"; "`hpcx etcd join` adds it anew, and keeps the old data");
+        }
         let marked = log.lines().find(|line| LAST_WORDS.iter().any(|mark| line.contains(mark)));
         let words = marked.or(log.lines().next_back().filter(|_| status.code().is_some()));
         let words = words.map(|line| format!(": {line:.600}")).unwrap_or_default();
