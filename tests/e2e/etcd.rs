@@ -162,8 +162,10 @@ fn mutual_tls_admits_only_those_with_a_certificate() {
 fn a_learner_that_nobody_can_connect_to_is_not_promoted() {
     in_own_network(|| {
         let ((a, _running), b) = (Node::first(), Node::new("b"));
-        let ran = b.run(&format!("{} --local 10.9.9.9 --listen 10.0.0.2 --timeout 15s", a.join()));
-        ran.fails(124, "connect to http://10.9.9.9");
+        let mut join = b.start(&format!("{} --local 10.9.9.9 --listen 10.0.0.2", a.join()));
+        eventually("it says why", || join.stderr().contains("waiting for a member to connect to http://10.9.9.9"));
+        assert_eq!(a.roster(), "a b?");
+        join.end_by(Signal::SIGTERM);
         assert_eq!(a.roster(), "a");
     });
 }

@@ -220,7 +220,9 @@ fn add_learner(launch: &Launch) -> Result<Id> {
         let Err(fault) = enrolment(&mut launch.stake()).add() else { continue };
         let blocker = others.iter().find(|member| member.learner && fault.says("too many learner"));
         if let Some(learner) = blocker {
-            process::phase(format!("waiting for the learner {} to be promoted or removed", learner.label()));
+            launch.wait_for(format!("the learner {} to be promoted or removed", learner.label()));
+        } else if fault.says("unhealthy cluster") {
+            launch.wait_for("every voter to have been connected for 5 s".to_owned());
         }
         if fault.is_final() || !patience.pause() {
             let Some(learner) = blocker else { return Err(fault.into()) };
@@ -275,8 +277,8 @@ fn catch_up(launch: &Launch, id: Id) -> Result<()> {
 
 fn await_inbound(launch: &Launch) -> Result<()> {
     let (patience, peer_url) = (Patience::usual(), launch.spec.peer_url());
-    process::phase(format!("waiting for the other members to connect to {peer_url}"));
     while !inbound::is_dialled(&launch.spec.listen, launch.spec.peer_port) {
+        launch.wait_for(format!("a member to connect to {peer_url}"));
         launch.check_alive()?;
         if !patience.pause() {
             bail!("no member has connected to {peer_url}"; "open that port in the firewall, or choose another --local");

@@ -1,5 +1,6 @@
 //! Starts a member, undoes the start if it fails or is interrupted, and stays with the member if it succeeds.
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -13,11 +14,11 @@ use super::data_dir::{self, DataDir};
 use super::enrolment::Enrolment;
 use super::server::{self, Server};
 use super::{Client, Narrator, Patience, Spec, warn_of_two_voters};
-use crate::error::{Context, Error, Result, bail};
+use crate::error::{Context, Result, bail};
 use crate::process::{self, Cleanup, Interception, STALL};
 
 /// How long an etcd that was just killed may take to release its files.
-pub(super) const DYING: Duration = Duration::from_secs(1);
+const DYING: Duration = Duration::from_secs(1);
 
 /// A member that is up and part of a quorum.
 #[derive(Serialize)]
@@ -85,6 +86,7 @@ pub struct Launch<'a> {
     pub(super) client: &'a Client,
     pub(super) narrator: Arc<dyn Narrator>,
     stake: Arc<Mutex<Stake>>,
+    awaited: RefCell<String>,
     _undo: Cleanup,
 }
 
@@ -125,11 +127,20 @@ impl<'a> Launch<'a> {
             // The lock stays shut, so that the main thread makes no further change while the process ends.
             std::mem::forget(stake);
         });
-        Ok(Self { spec, client, narrator, stake, _undo })
+        Ok(Self { spec, client, narrator, stake, awaited: RefCell::default(), _undo })
     }
 
     pub(super) fn stake(&self) -> MutexGuard<'_, Stake> {
         lock(&self.stake)
+    }
+
+    /// Says what holds the start up, unless it has just said so.
+    pub(super) fn wait_for(&self, what: String) {
+        let message = format!("waiting for {what}");
+        if self.awaited.replace(what) != *self.awaited.borrow() {
+            self.narrator.step(&message);
+        }
+        process::phase(message);
     }
 
     pub(super) fn check_vacant(&self) -> Result<()> {
@@ -162,7 +173,7 @@ impl<'a> Launch<'a> {
         let Spec { name, data_dir, log, detach, .. } = self.spec;
         process::phase(format!("waiting for {name} to become healthy"));
         let (url, restarted) = (self.spec.local_url(), !self.stake().fresh);
-        let (mut patience, mut forever) = (Patience::usual(), false);
+        let mut patience = Patience::usual();
         let (status, listing) = loop {
             let served = match self.status()? {
                 Ok(status) if status.is_learner && restarted => bail!(
@@ -179,9 +190,7 @@ impl<'a> Launch<'a> {
                 Ok(served) => break served,
                 Err(_) if patience.pause() => {}
                 Err(_) if restarted && !detach => {
-                    if !std::mem::replace(&mut forever, true) {
-                        self.narrator.warn("still waiting for a quorum: restart the other members too");
-                    }
+                    self.wait_for("a quorum: restart the other members too".to_owned());
                     patience = Patience::usual();
                 }
                 Err(fault) => bail!(
@@ -241,7 +250,7 @@ impl<'a> Launch<'a> {
                 self.narrator.step("etcd has stopped, as it does when its member is removed");
                 Ok(())
             }
-            _ => outcome.map_err(|error: Error| error.hint(format!("see {}", self.spec.log.display()))),
+            _ => outcome.map_err(|error| error.hint(format!("see {}", self.spec.log.display()))),
         }
     }
 }

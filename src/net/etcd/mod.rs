@@ -30,7 +30,7 @@ use crate::report::Sink;
 pub const CLIENT_PORT: u16 = 2379;
 pub const PEER_PORT: u16 = 2380;
 
-/// A sink that is also told each change made. It is shared with the thread that undoes them after a signal.
+/// A sink that is also told each change and wait. It is shared with the thread that undoes them after a signal.
 pub trait Narrator: Sink + Send {
     fn step(&self, done: &str);
 }

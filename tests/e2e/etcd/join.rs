@@ -192,9 +192,9 @@ fn what_cannot_work_is_refused_before_anything_changes() {
 fn a_dead_learner_of_another_join_is_named_and_can_be_removed() {
     let ((a, _running), b, c) = (Node::first(), Node::new("b"), Node::new("c"));
     drop(held(&a, &b, "maintenance/status", Hold::Request).1);
-    c.run(&format!("{} --timeout 10s", a.join())).fails(124, "waiting for the learner b");
-    assert!(!c.data().exists());
+    let mut join = c.start(&a.join());
+    eventually("it says why", || join.stderr().contains("waiting for the learner b"));
     a.leave("b").ok();
-    let _joined = c.up(&a.join());
+    ready(&mut join);
     assert_eq!(a.roster(), "a c");
 }
