@@ -95,7 +95,7 @@ fn definition() -> clap::Command {
 }
 
 pub fn run() -> Result<Status> {
-    let matches = definition().get_matches();
+    let matches = definition().get_matches_from(radix::protect_negatives(std::env::args_os().collect()));
     let cli = Cli::from_arg_matches(&matches)?;
     process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));
     if let Some(limit) = cli.timeout {

@@ -156,6 +156,7 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned picks) {
   for (int i = 0; i < 4; i++) picked |= (((uint64_t)high << 32 | low) >> 8 * (picks >> 4 * i & 7) & 255) << 8 * i;
   return picked;
 }
+inline unsigned __double2uint_rz(double x) { return x >= 4294967295.0 ? ~0u : x > 0 ? (unsigned)x : 0; }
 #define CAST(name, To, From) inline To name(From x) { return standin::bits<To>(x); }
 CAST(__float_as_uint, unsigned, float) CAST(__uint_as_float, float, unsigned)
 CAST(__float_as_int, int, float) CAST(__int_as_float, float, int)

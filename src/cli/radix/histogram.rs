@@ -61,7 +61,6 @@ pub fn run(args: &Args, ui: &Ui) -> Result<()> {
     output.copied(device.copy_time());
     let digits: Vec<u32> = (0..digit.values() as u32).collect();
     let fields = [Field::new("digit", &digits), Field::new::<i64>("count", bytemuck::cast_slice(&counts))];
-    let facts =
-        json!({"items": keys.len(), "dtype": keys.dtype(), "k": digit.k, "bits": digit.bits, "device": device.hardware().name});
+    let facts = json!({"items": keys.len(), "dtype": keys.dtype(), "k": digit.k, "bits": digit.bits, "device": device.hardware().name});
     output.write("radix histogram", Answer::Columns(&fields[2 - columns..]), facts)
 }

@@ -65,12 +65,14 @@ impl KeysBenchArgs {
     }
 
     fn run(&self, command: &str, work: Work, dtype: DType, device: &DeviceArgs, ui: &Ui) -> Result<()> {
-        let distributions = if self.distribution.is_empty() { &[Distribution::Uniform] } else { &self.distribution[..] };
+        let distributions =
+            if self.distribution.is_empty() { &[Distribution::Uniform] } else { &self.distribution[..] };
         let (seed, sampler, mut measurements) = (self.bench.seed, self.bench.sampler(), Vec::new());
         device.device.benchmark(ui, |device| {
             for &distribution in distributions {
                 for n in self.bench.sizes(DEFAULT_N) {
-                    measurements.push(radix::benchmark(device, &Benchmark { work, dtype, distribution, n, seed, sampler })?);
+                    measurements
+                        .push(radix::benchmark(device, &Benchmark { work, dtype, distribution, n, seed, sampler })?);
                 }
             }
             Ok(())

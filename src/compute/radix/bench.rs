@@ -18,7 +18,10 @@ use crate::timing::{GpuTimer, Sampler, Stats, timed};
 pub enum Work {
     Histogram(Digit),
     /// The values of pairs are positions, as wide as the keys.
-    Sort { pairs: bool, descending: bool },
+    Sort {
+        pairs: bool,
+        descending: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -71,17 +74,21 @@ fn time_histogram<T: Element>(device: &Device, benchmark: &Benchmark, digit: Dig
     let keys: Vec<T> = distribution.generate(n, seed)?;
     let expected = count_plainly(&keys, digit);
     let check = |counts: Vec<u64>| match (0..digit.values()).find(|&value| counts[value] != expected[value]) {
-        Some(value) => {
-            Err(Error::no(format!("wrong result: {} keys have the digit {value}, not {}", expected[value], counts[value])))
-        }
+        Some(value) => Err(Error::no(format!(
+            "wrong result: {} keys have the digit {value}, not {}",
+            expected[value], counts[value]
+        ))),
         None => Ok(()),
     };
-    let from_host = |device| timed(|| histogram(device, &keys, digit)).and_then(|(counts, us)| check(counts).map(|()| us));
+    let from_host =
+        |device| timed(|| histogram(device, &keys, digit)).and_then(|(counts, us)| check(counts).map(|()| us));
     let Device::Gpu(gpu) = device else { return Ok((sampler.sample(|| from_host(device))?, None)) };
 
-    let (timer, resident, counter) = (GpuTimer::new(gpu)?, gpu.upload(cast_slice(&keys))?, Counter::new(gpu, size_of::<T>(), digit)?);
+    let (timer, resident, counter) =
+        (GpuTimer::new(gpu)?, gpu.upload(cast_slice(&keys))?, Counter::new(gpu, size_of::<T>(), digit)?);
     let stats = sampler.sample(|| {
-        let us = timer.once(|| gpu.stream.fill(counter.counts.span(), 0).and_then(|()| counter.queue(resident.span())))?;
+        let us =
+            timer.once(|| gpu.stream.fill(counter.counts.span(), 0).and_then(|()| counter.queue(resident.span())))?;
         check(gpu.download(counter.counts.span())?).map(|()| us)
     })?;
     Ok((stats, Some((Sampler::glance(|| from_host(device))?, Sampler::glance(|| from_host(&Device::Cpu))?))))
@@ -107,7 +114,12 @@ struct Trial<T, P> {
     positions: Vec<P>,
 }
 
-fn time_sort<T: Element, P: Word>(device: &Device, benchmark: &Benchmark, pairs: bool, descending: bool) -> Result<Timings> {
+fn time_sort<T: Element, P: Word>(
+    device: &Device,
+    benchmark: &Benchmark,
+    pairs: bool,
+    descending: bool,
+) -> Result<Timings> {
     let &Benchmark { distribution, n, seed, sampler, .. } = benchmark;
     let shape = if pairs { Shape::of::<T, P>(n) } else { Shape::of::<T, ()>(n) };
     let job = format!("a benchmark of {n} keys");
@@ -135,7 +147,10 @@ impl<T: Element, P: Word> Trial<T, P> {
     /// The microseconds of one sort from host memory to host memory.
     fn on_host(&mut self, device: &Device) -> Result<f64> {
         const PIECE: usize = 1 << 18;
-        self.keys.par_chunks_mut(PIECE).zip(self.input.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
+        self.keys
+            .par_chunks_mut(PIECE)
+            .zip(self.input.par_chunks(PIECE))
+            .for_each(|(to, from)| to.copy_from_slice(from));
         self.positions.par_iter_mut().enumerate().for_each(|(at, position)| *position = P::truncate(at as u64));
         let ((), us) = timed(|| sort(device, &mut self.keys, &mut self.positions, self.descending, &()))?;
         self.check().map(|()| us)
@@ -143,7 +158,8 @@ impl<T: Element, P: Word> Trial<T, P> {
 
     fn resident(&mut self, gpu: &Gpu, shape: Shape, sampler: &Sampler) -> Result<Stats> {
         let (timer, order) = (GpuTimer::new(gpu)?, Order::new(T::DTYPE, self.descending));
-        let (given_keys, given_values) = (gpu.upload(cast_slice(&self.input))?, gpu.upload(cast_slice(&self.positions))?);
+        let (given_keys, given_values) =
+            (gpu.upload(cast_slice(&self.input))?, gpu.upload(cast_slice(&self.positions))?);
         let (keys, values) = (gpu.alloc(given_keys.len())?, gpu.alloc(given_values.len())?);
         let scratch = gpu.alloc(shape.scratch_bytes() as usize)?;
         let mut sorter = Sorter::new(gpu, scratch.span())?;

@@ -30,8 +30,16 @@ impl Display for Distribution {
 }
 
 impl Distribution {
-    pub const ALL: [Self; 8] =
-        [Self::Uniform, Self::Sorted, Self::Reversed, Self::Equal, Self::Few, Self::Zipf, Self::LowEntropy, Self::Normal];
+    pub const ALL: [Self; 8] = [
+        Self::Uniform,
+        Self::Sorted,
+        Self::Reversed,
+        Self::Equal,
+        Self::Few,
+        Self::Zipf,
+        Self::LowEntropy,
+        Self::Normal,
+    ];
 
     pub fn generate<T: Element>(self, n: usize, seed: u64) -> Result<Vec<T>> {
         let step = u64::MAX / n.max(1) as u64;

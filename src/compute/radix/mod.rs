@@ -53,14 +53,21 @@ pub fn sort<K: Element, V: Pod>(
     let value_size = if values.is_empty() { 0 } else { size_of::<V>() };
     let (shape, order) = (Shape { value_size, ..Shape::of::<K, V>(keys.len()) }, Order::new(K::DTYPE, descending));
     match device {
-        Device::Cpu if shape.key_size == 4 => sort_on_cpu::<u32>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
+        Device::Cpu if shape.key_size == 4 => {
+            sort_on_cpu::<u32>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress)
+        }
         Device::Cpu => sort_on_cpu::<u64>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
         Device::Gpu(gpu) => sort_on_gpu(gpu, cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
     }
 }
 
 /// Sorts the keys, and returns the position from 0 that each had.
-pub fn argsort<K: Element>(device: &Device, keys: &mut [K], descending: bool, progress: &dyn Progress) -> Result<Vec<i64>> {
+pub fn argsort<K: Element>(
+    device: &Device,
+    keys: &mut [K],
+    descending: bool,
+    progress: &dyn Progress,
+) -> Result<Vec<i64>> {
     if u32::try_from(keys.len()).is_err() {
         let mut positions = random::generate(keys.len(), |position| position as i64)?;
         return sort(device, keys, &mut positions, descending, progress).map(|()| positions);
@@ -82,7 +89,13 @@ pub fn sort_job(shape: Shape) -> Job {
     Job { cpu_seconds: bytes as f64 / 0.7e9, link_bytes: 2 * bytes, device_bytes: bytes + shape.scratch_bytes() }
 }
 
-fn sort_on_cpu<K: Word>(keys: &mut [K], values: &mut [u8], shape: Shape, order: Order, progress: &dyn Progress) -> Result<()> {
+fn sort_on_cpu<K: Word>(
+    keys: &mut [K],
+    values: &mut [u8],
+    shape: Shape,
+    order: Order,
+    progress: &dyn Progress,
+) -> Result<()> {
     require_memory(shape.bytes(), format_args!("the scratch for sorting {} keys", shape.len))?;
     match shape.value_size {
         0 => cpu::sort(keys, &mut vec![(); shape.len], order, progress),
@@ -92,7 +105,14 @@ fn sort_on_cpu<K: Word>(keys: &mut [K], values: &mut [u8], shape: Shape, order: 
     Ok(())
 }
 
-fn sort_on_gpu(gpu: &Gpu, keys: &mut [u8], values: &mut [u8], shape: Shape, order: Order, progress: &dyn Progress) -> Result<()> {
+fn sort_on_gpu(
+    gpu: &Gpu,
+    keys: &mut [u8],
+    values: &mut [u8],
+    shape: Shape,
+    order: Order,
+    progress: &dyn Progress,
+) -> Result<()> {
     gpu.require_memory(sort_job(shape).device_bytes, format_args!("sorting {} keys", shape.len))?;
     let (resident_keys, resident_values) = (gpu.upload(keys)?, gpu.upload(values)?);
     progress.advance(shape.len as u64);

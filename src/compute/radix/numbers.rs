@@ -49,7 +49,8 @@ fn bits(number: i128, dtype: DType) -> Result<u64> {
 
 fn parse(word: &str) -> Result<i128> {
     let text = word.trim().to_ascii_lowercase();
-    let (sign, unsigned) = text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(&text)), |rest| (-1, rest));
+    let (sign, unsigned) =
+        text.strip_prefix('-').map_or((1, text.strip_prefix('+').unwrap_or(&text)), |rest| (-1, rest));
     let prefixed = |prefix, radix| unsigned.strip_prefix(prefix).map(|digits| (digits, radix));
     let (digits, radix) = prefixed("0x", 16).or(prefixed("0b", 2)).unwrap_or((unsigned, 10));
     let digits = digits.replace('_', "");

@@ -61,7 +61,9 @@ fn sorts_alone<T: Element>(device: &Device, mut keys: Vec<T>, descending: bool) 
 }
 
 fn agrees_on_hostile_keys(device: &Device, lens: &[usize]) {
-    for (turn, (dtype, &len)) in DType::ALL.into_iter().flat_map(|dtype| lens.iter().map(move |len| (dtype, len))).enumerate() {
+    for (turn, (dtype, &len)) in
+        DType::ALL.into_iter().flat_map(|dtype| lens.iter().map(move |len| (dtype, len))).enumerate()
+    {
         with_dtype!(dtype, T => agrees(device, &hostile::<T>(len, 1), turn % 2 == 1));
     }
 }

@@ -38,7 +38,12 @@ impl Fingerprint {
     }
 
     /// Whether these are the same items, in order; `positions`, which rose in the input, must still rise among equal keys.
-    pub fn check<T: Element, P: Copy + Sync + Into<u64>>(self, keys: &[T], positions: &[P], descending: bool) -> Result<()> {
+    pub fn check<T: Element, P: Copy + Sync + Into<u64>>(
+        self,
+        keys: &[T],
+        positions: &[P],
+        descending: bool,
+    ) -> Result<()> {
         let fault = |at: usize| match compare(&keys[at - 1], &keys[at], descending) {
             Ordering::Greater => Some((at, "is out of order")),
             Ordering::Equal if !positions.is_empty() && positions[at - 1].into() > positions[at].into() => {

@@ -66,9 +66,8 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
     }
 
     fn start<K: Word, V: Pod + Send + Sync>(self, run: Run<K, V>) {
-        let in_order = |start: usize| {
-            run.keys[start..self.len.min(start + TASK + 1)].is_sorted_by_key(|&key| self.ordinal(key))
-        };
+        let in_order =
+            |start: usize| run.keys[start..self.len.min(start + TASK + 1)].is_sorted_by_key(|&key| self.ordinal(key));
         if (0..self.len.div_ceil(TASK)).into_par_iter().all(|task| in_order(task * TASK)) {
             return self.progress.advance(2 * self.len as u64);
         }

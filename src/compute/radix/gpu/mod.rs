@@ -78,11 +78,7 @@ impl<'a> Sorter<'a> {
 
     /// Queues a stable sort of keys and values, in rising order, and waits for nothing.
     /// `from` is left as it is, unless it is also `to`.
-    pub fn queue_pairs<K: Element, V: Pod>(
-        &self,
-        from: (Span<K>, Span<V>),
-        to: (Span<K>, Span<V>),
-    ) -> Result<()> {
+    pub fn queue_pairs<K: Element, V: Pod>(&self, from: (Span<K>, Span<V>), to: (Span<K>, Span<V>)) -> Result<()> {
         assert!([from.1.len(), to.0.len(), to.1.len()] == [from.0.len(); 3]);
         let [from, to] = [from, to].map(|(keys, values)| Arrays { keys: keys.cast(), values: values.cast() });
         self.job(to, Order::new(K::DTYPE, false)).map_or(Ok(()), |job| self.queue_all_passes(from, job))

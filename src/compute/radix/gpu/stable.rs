@@ -42,7 +42,11 @@ impl Spread {
         let base = !self.not_low & !0xFF;
         let of_distance = u64::MAX.checked_shr(64 - width(self.high - base)).unwrap_or(0);
         let digits = |bits: u64| bits.to_le_bytes().iter().filter(|&&digit| digit != 0).count();
-        if !is_float && digits(of_distance) < digits(self.differing) { (base, of_distance) } else { (0, self.differing) }
+        if !is_float && digits(of_distance) < digits(self.differing) {
+            (base, of_distance)
+        } else {
+            (0, self.differing)
+        }
     }
 }
 

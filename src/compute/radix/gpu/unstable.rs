@@ -112,7 +112,11 @@ impl<'a> Sorter<'a> {
         // SAFETY: the survey counted these keys on this scale, so each has a place of its own.
         unsafe {
             let blocks = keys.len().div_ceil(TILE_BYTES);
-            split.launch(blocks, SPLIT_THREADS, &[&keys, &spare, &len32, &scale, &bins32, &no_tiles, &segment_cursors])?;
+            split.launch(
+                blocks,
+                SPLIT_THREADS,
+                &[&keys, &spare, &len32, &scale, &bins32, &no_tiles, &segment_cursors],
+            )?;
             if found.largest_segment as usize <= BUCKET_ROOM {
                 finish.launch(bins, BUCKET_THREADS, &[&spare, &keys, &starts, &order.flip])?;
                 return Ok(job.items);
@@ -123,7 +127,11 @@ impl<'a> Sorter<'a> {
         gpu.stream.fill(cursors, 0)?;
         // SAFETY: `room` allows for each segment rounding its buckets and tiles up.
         unsafe {
-            count.launch(bins * parts, SURVEY_THREADS, &[&spare, &scale, &bins32, &(parts as u32), &segments, &cursors])?;
+            count.launch(
+                bins * parts,
+                SURVEY_THREADS,
+                &[&spare, &scale, &bins32, &(parts as u32), &segments, &cursors],
+            )?;
             place.launch(bins, COUNTERS, &[&segments, &findings, &cursors, &starts, &tiles])?;
         }
         let mut crowded = Vec::new();
@@ -135,7 +143,11 @@ impl<'a> Sorter<'a> {
         }
         // SAFETY: the buckets were counted on this scale, and `finish` leaves alone those that are too long.
         unsafe {
-            split.launch(found.tiles as usize, SPLIT_THREADS, &[&spare, &keys, &len32, &scale, &bins32, &tiles, &cursors])?;
+            split.launch(
+                found.tiles as usize,
+                SPLIT_THREADS,
+                &[&spare, &keys, &len32, &scale, &bins32, &tiles, &cursors],
+            )?;
             finish.launch(found.buckets as usize, BUCKET_THREADS, &[&keys, &keys, &starts, &order.flip])?;
         }
         crowded.into_iter().try_for_each(|range| self.sort_range(job, range))?;
@@ -148,7 +160,11 @@ impl<'a> Sorter<'a> {
         let part = |arrays: Arrays<'a>| Arrays { keys: arrays.keys.slice(bytes.clone()), ..arrays };
         let (shape, items) = (Shape { len: range.len(), ..job.shape }, part(job.items));
         let sorted = self.sort_stably(Job { shape, items, spare: part(job.spare), ..job })?;
-        if sorted.keys.address() == items.keys.address() { Ok(()) } else { self.gpu.stream.copy(items.keys, sorted.keys) }
+        if sorted.keys.address() == items.keys.address() {
+            Ok(())
+        } else {
+            self.gpu.stream.copy(items.keys, sorted.keys)
+        }
     }
 }
 
