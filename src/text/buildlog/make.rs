@@ -77,9 +77,11 @@ impl Make {
 
     /// Errors between the lines of configure's output were its probes', and harmless.
     pub fn configure_spoke(&mut self, in_config_log: bool) {
-        if self.stops.is_empty() && (!in_config_log || !self.started) {
+        if self.stops.is_empty() && !(in_config_log && self.started) {
             self.fatal.clear();
             self.doubtful.clear();
+            // A make that is over has only prepared this run of configure.
+            self.started &= !self.ended;
         }
     }
 

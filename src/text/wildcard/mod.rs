@@ -1,6 +1,6 @@
 //! Selects the lines that match shell patterns.
 //!
-//! Input is read in blocks of whole lines. In each block the pattern's rarest literal points to
+//! Input is read in blocks of whole lines. In each block the pattern's rarest bytes ([`sieve`]) point to
 //! candidate lines, which [`pattern`] checks one at a time; where candidates are many, [`bitstream`] matches
 //! all lines at once ([`select`] chooses). [`search`] spreads files and parts of files over threads.
 
@@ -11,6 +11,7 @@ mod parse;
 mod pattern;
 mod search;
 mod select;
+mod sieve;
 #[cfg(test)]
 mod tests;
 

@@ -3,7 +3,6 @@
 //! What lies between two stars has a fixed number of characters, so its leftmost occurrence is always the
 //! best one to take.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
@@ -11,9 +10,7 @@ use memchr::memmem::Finder;
 use super::bitstream::Program;
 use super::character::{self, Atom};
 use super::parse::{Remark, Syntax, parse};
-
-/// Each literal costs a look at a sample of every block, so only the longest few compete.
-const LITERALS: usize = 6;
+use super::sieve::{self, Probe};
 
 pub struct Pattern {
     /// What precedes the first star; the whole pattern if it has none.
@@ -21,23 +18,17 @@ pub struct Pattern {
     middle: Vec<Run>,
     /// What follows the last star, if there is one.
     tail: Option<Vec<Atom>>,
-    /// Strings that every matching line holds, longest first.
-    pub(super) literals: Vec<Finder<'static>>,
+    pub(super) probes: Vec<Vec<Probe>>,
     pub(super) program: Program,
 }
 
 impl Pattern {
     pub fn new(pattern: &[u8], syntax: Syntax) -> (Self, Vec<Remark>) {
         let (runs, remarks) = parse(pattern, syntax);
-        let stretches = runs.iter().flat_map(|run| run.split(|atom| atom.exact().is_none()));
-        let mut literals: Vec<String> = stretches.filter_map(literal).filter(|text| !text.is_empty()).collect();
-        literals.sort_by_key(|text| Reverse(text.len()));
-        literals.dedup();
-        let literals = literals.iter().take(LITERALS).map(|text| Finder::new(text).into_owned()).collect();
-        let program = Program::new(&runs);
+        let (probes, program) = (sieve::probes(&runs), Program::new(&runs));
         let mut runs = runs.into_iter();
         let (head, tail) = (runs.next().unwrap_or_default(), runs.next_back());
-        (Self { head, middle: runs.map(Run::new).collect(), tail, literals, program }, remarks)
+        (Self { head, middle: runs.map(Run::new).collect(), tail, probes, program }, remarks)
     }
 
     pub fn matches(&self, text: &[u8]) -> bool {
@@ -66,10 +57,6 @@ impl Pattern {
     }
 }
 
-fn literal(atoms: &[Atom]) -> Option<String> {
-    atoms.iter().map(Atom::exact).collect()
-}
-
 /// Where `atoms` end, if `text` starts with them.
 fn after(atoms: &[Atom], text: &[u8]) -> Option<usize> {
     atoms.iter().try_fold(0, |at, atom| {
@@ -94,7 +81,7 @@ enum Run {
 
 impl Run {
     fn new(atoms: Vec<Atom>) -> Self {
-        match literal(&atoms) {
+        match atoms.iter().map(Atom::exact).collect::<Option<String>>() {
             Some(text) => Self::Literal(Box::new(Finder::new(&text).into_owned())),
             None => Self::Mixed(ShiftAnd::new(atoms)),
         }

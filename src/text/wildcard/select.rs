@@ -1,13 +1,17 @@
 //! Picks the selected lines out of a block of whole lines.
 
-use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
+use pulp::Arch;
 
 use super::bitstream::Simd;
 use super::pattern::{Pattern, ones};
+use super::sieve::Sieve;
 
-/// How much of a block shows which literal is rarest in it.
-const SAMPLE: usize = 4096;
+/// How much of a block shows which bytes are rare in it.
+const SAMPLE: usize = 8192;
+
+/// A sample stands for this many times its own length of input.
+const SAMPLE_LIFE: usize = 2048;
 
 /// With a candidate line in fewer bytes than this, matching all lines at once is quicker.
 const DENSE: usize = 1024;
@@ -82,25 +86,41 @@ pub fn content(line: &[u8]) -> &[u8] {
 pub struct Selector<'a> {
     query: &'a Query,
     pub(super) simd: Option<Simd>,
+    arch: Arch,
+    /// One for each pattern, and the bytes to go until they are chosen anew.
+    sieves: Vec<Option<Sieve>>,
+    sieves_last: usize,
     selected: Vec<u64>,
     newlines: Vec<u64>,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(query: &'a Query) -> Self {
-        Self { query, simd: Simd::detect().pop(), selected: Vec::new(), newlines: Vec::new() }
+        let (simd, arch) = (Simd::detect().pop(), Arch::new());
+        Self { query, simd, arch, sieves: Vec::new(), sieves_last: 0, selected: Vec::new(), newlines: Vec::new() }
     }
 
     /// Adds to `batch` from `block`, which ends with a newline.
     pub fn select(&mut self, block: &[u8], batch: &mut Batch) {
         let Query { patterns, invert, detail, .. } = self.query;
         clear(&mut self.selected, block);
-        patterns.iter().for_each(|pattern| self.mark(pattern, block));
+        if self.sieves_last < block.len() {
+            let sample = &block[..block.len().min(SAMPLE)];
+            self.sieves = patterns.iter().map(|pattern| Sieve::choose(&pattern.probes, sample)).collect();
+            self.sieves_last = sample.len() * SAMPLE_LIFE;
+        }
+        self.sieves_last = self.sieves_last.saturating_sub(block.len());
+        for (index, pattern) in patterns.iter().enumerate() {
+            self.mark(pattern, self.sieves[index], block);
+        }
         if *invert {
             self.find_newlines(block);
             self.selected.iter_mut().zip(&self.newlines).for_each(|(bits, newlines)| *bits ^= newlines);
         }
-        let selected: u64 = self.selected.iter().map(|bits| u64::from(bits.count_ones())).sum();
+        let selected: u64 = self.arch.dispatch(
+            #[inline(always)]
+            || self.selected.iter().map(|bits| u64::from(bits.count_ones())).sum(),
+        );
         batch.selected += selected;
         if *detail == Detail::NumberedText || (*detail == Detail::Text && selected > 0) {
             if !*invert {
@@ -117,18 +137,15 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn mark(&mut self, pattern: &Pattern, block: &[u8]) {
-        let sample = &block[..block.len().min(SAMPLE)];
-        let hits = |literal: &&Finder| literal.find_iter(sample).take(BURST).count();
-        let rarest = pattern.literals.iter().min_by_key(hits);
+    fn mark(&mut self, pattern: &Pattern, sieve: Option<Sieve>, block: &[u8]) {
         let (mut at, mut candidates) = (0, 0);
         while at < block.len() {
-            if let Some(simd) = self.simd.filter(|_| rarest.is_none() || candidates > BURST + at / DENSE) {
+            if let Some(simd) = self.simd.filter(|_| sieve.is_none() || candidates > BURST + at / DENSE) {
                 // Starting over keeps bits and bytes aligned, and at worst doubles the cheap part of the work.
                 let mut undecided = |end| pattern.matches(content(&block[line_start(block, end)..end]));
                 return simd.run(&pattern.program, block, &mut self.selected, &mut undecided);
             }
-            let Some(hit) = rarest.map_or(Some(0), |literal| literal.find(&block[at..])) else { return };
+            let Some(hit) = sieve.map_or(Some(0), |sieve| sieve.find(&block[at..], self.arch)) else { return };
             let Some(length) = memchr(b'\n', &block[at + hit..]) else { return };
             let end = at + hit + length;
             if pattern.matches(content(&block[line_start(block, at + hit)..end])) {
