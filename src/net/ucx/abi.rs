@@ -17,6 +17,7 @@ pub const NO_RESOURCE: Code = -2;
 pub const ASYNC_THREAD_SPINLOCK: c_int = 1;
 pub const SINGLE_THREAD: c_int = 0;
 pub const PROGRESS_SEND_AND_RECEIVE: c_uint = 0b11;
+pub const CALLBACK_FAST: c_uint = 1;
 pub const DOMAIN_REGISTERS: u64 = 1 << 1;
 pub const ACCESS_RMA: c_uint = 0x360;
 
@@ -86,6 +87,7 @@ pub struct IfaceAttr {
     spare: Spare,
 }
 
+pub type Callback = unsafe extern "C" fn(Handle) -> c_uint;
 pub type OnMessage = unsafe extern "C" fn(Handle, *const u8, usize, c_uint) -> Code;
 pub type OnFailure = unsafe extern "C" fn(Handle, Handle, Code) -> Code;
 pub type Pack = unsafe extern "C" fn(*mut u8, *const Iov) -> usize;
@@ -147,9 +149,6 @@ pub struct Ops {
     pub flush: unsafe extern "C" fn(*const Ops, c_uint, Handle) -> Code,
     fence: usize,
     pub enable_progress: unsafe extern "C" fn(*const Ops, c_uint),
-    disable_progress: usize,
-    /// Used in place of `uct_worker_progress`, whose queue changes its layout between versions.
-    pub progress: unsafe extern "C" fn(*const Ops) -> c_uint,
 }
 
 #[cfg(test)]
@@ -178,7 +177,7 @@ mod tests {
             ("uct_iface_ops_t, ep_am_short", offset_of!(Ops, am_short)),
             ("uct_iface_ops_t, ep_am_zcopy", offset_of!(Ops, am_zcopy)),
             ("uct_iface_ops_t, iface_flush", offset_of!(Ops, flush)),
-            ("uct_iface_ops_t, iface_progress", offset_of!(Ops, progress)),
+            ("uct_iface_ops_t, iface_progress_enable", offset_of!(Ops, enable_progress)),
         ];
         let values = [
             ("sizeof(ucs_status_t)", size_of::<Code>() as u64),

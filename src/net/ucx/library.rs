@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::abi::{
-    Code, ComponentAttr, DomainAttr, EpParams, Handle, IfaceAttr, IfaceParams, OK, OnMessage, Ops, ResourceDesc,
+    Callback, Code, ComponentAttr, DomainAttr, EpParams, Handle, IfaceAttr, IfaceParams, OK, OnMessage, Ops,
+    ResourceDesc,
 };
 use crate::error::{Result, bail};
 use crate::net::dynamic::{
@@ -29,6 +30,8 @@ calls! {
     version = "ucp_get_version_string"() -> *const c_char;
     status_text = "ucs_status_string"(Code) -> *const c_char;
     async_create = "ucs_async_context_create"(c_int, *mut Handle) -> Code;
+    queue_init = "ucs_callbackq_init"(Handle) -> Code;
+    queue_add = "ucs_callbackq_add"(Handle, Callback, Handle, c_uint) -> c_int;
     worker_create = "uct_worker_create"(Handle, c_int, *mut Handle) -> Code;
     components = "uct_query_components"(*mut *const Handle, *mut c_uint) -> Code;
     component_query = "uct_component_query"(Handle, *mut ComponentAttr) -> Code;
