@@ -91,6 +91,12 @@ fn lines_keep_their_bytes() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_get_a_warning() {
+    hpcx(["wildcard", "a"]).ran_with("a\rb\r").fails(1, "a CR alone ends none");
+    assert_eq!(hpcx(["wildcard", "a"]).ran_with("10%\r90%\na\r\n").stderr, "");
+}
+
+#[test]
 fn files_are_read_as_people_save_them() {
     let (scratch, text) = (Scratch::new(), "\u{feff}aéb\nx\nab\n");
     let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();

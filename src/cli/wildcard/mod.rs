@@ -211,6 +211,9 @@ impl Args {
             match event {
                 Event::Lines(batch) => written = printer.lines(name, &batch),
                 Event::Shrank => ui.warn(&format!("{shown} was truncated while it was read; lines may be missing")),
+                Event::OnlyCrs => {
+                    ui.warn(&format!("{shown} is one line: a CR alone ends none; tr '\\r' '\\n' converts it"))
+                }
                 Event::Done(result) => {
                     written = printer.end_of_file(name, result.as_ref().err());
                     if let Err(error) = result.context(shown) {

@@ -48,13 +48,13 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     shortened(&text, LONGEST).into_owned().into()
 }
 
-/// `text` without a time stamp, a docker step or the mark of a quotation in front.
+/// `text` without a time stamp, a line number, a docker step or the mark of a quotation in front.
 pub fn unprefixed(text: &str) -> &str {
     let text = text.trim();
     if !text.starts_with(|c: char| c.is_ascii_digit() || "[#>".contains(c)) {
         return text;
     }
-    let prefix = regex!(r"^(?:> ?|\[?(?:[\d-]{10}[T ])?\d\d:\d\d:\d\d[\d.,+:Z]*\]?\s+|#\d+ \d+\.\d+ |\d+\t)+");
+    let prefix = regex!(r"^(?:> *|\[?(?:[\d-]{10}[T ])?\d\d:\d\d:\d\d[\d.,+:Z]*\]?\s+|#\d+ \d+\.\d+ |\d+\s+)+");
     prefix.find(text).map_or(text, |prefix| text[prefix.end()..].trim_start())
 }
 

@@ -55,7 +55,10 @@ impl Log {
             if let Some(command) = text.strip_prefix("$ ") {
                 self.guess_package(command);
             }
-            return self.make.configure_spoke(self.configure.in_config_log());
+            if !self.configure.detailed {
+                self.make.configure_spoke();
+            }
+            return;
         }
         let bare = || (text.starts_with(['.', '/']) && configure_command(text) == Some(text)).then_some(text);
         if let Some(command) = line::typed(text).or_else(bare) {

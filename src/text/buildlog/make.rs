@@ -76,12 +76,12 @@ impl Make {
     }
 
     /// Errors between the lines of configure's output were its probes', and harmless.
-    pub fn configure_spoke(&mut self, in_config_log: bool) {
-        if self.stops.is_empty() && !(in_config_log && self.started) {
+    pub fn configure_spoke(&mut self) {
+        if self.stops.is_empty() && (self.ended || !self.started) {
             self.fatal.clear();
             self.doubtful.clear();
             // A make that is over has only prepared this run of configure.
-            self.started &= !self.ended;
+            self.started = false;
         }
     }
 

@@ -118,6 +118,14 @@ fn an_excerpt_of_config_log_adds_to_the_output_above_it() {
 }
 
 #[test]
+fn an_error_of_the_compiler_counts_unless_it_is_among_configures_output() {
+    let error = "a.c:1:1: error: bad\n";
+    assert_says(&format!("{error}{}", config_log("1", &[], "")), "at a.c:1");
+    let probe = format!("checking for a... {error}no\n{error}config.status: creating Makefile\n");
+    assert_eq!(explain(&probe).outcome, Outcome::Succeeded);
+}
+
+#[test]
 fn misspelt_options_get_the_nearest_one() {
     for (typed, meant) in [
         ("--with_cude=/x", Some("--with-cuda=/x")),
@@ -203,6 +211,7 @@ fn what_terminals_and_ci_add_changes_nothing() {
             ("2026-03-14T10:00:00.1234567Z ", "\n"),
             ("#12 34.56 ", "\n"),
             ("    17\t", "\n"),
+            ("  >> 17    ", "\n"),
             ("50%\r", "\n"),
         ] {
             let dressed: String = log.lines().flat_map(|line| [before, line, after]).collect();

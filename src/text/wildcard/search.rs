@@ -24,6 +24,8 @@ pub enum Event {
     Lines(Batch),
     /// The file became shorter while it was read.
     Shrank,
+    /// The whole input is one line with CRs in it, so those were probably meant to end lines.
+    OnlyCrs,
     /// The input is finished.
     Done(Result<()>),
 }
@@ -124,7 +126,7 @@ impl<'a> Search<'a> {
     fn read(&self, input: &Input, scanner: &mut Scanner, send: Sender<Event>) -> Result<()> {
         let mut file = input.open()?;
         let before = file.metadata()?;
-        let mut tally = Tally { room: self.query.limit, scanned: 0 };
+        let mut tally = Tally { room: self.query.limit, scanned: 0, blocks: 0, has_inner_cr: false };
         if tally.room == 0 {
             return Ok(());
         }
@@ -140,6 +142,9 @@ impl<'a> Search<'a> {
         }
         if before.is_file() && file.metadata().is_ok_and(|after| after.len() < before.len()) {
             send(Event::Shrank);
+        }
+        if tally.blocks == 1 && tally.has_inner_cr && tally.room > 0 {
+            send(Event::OnlyCrs);
         }
         Ok(())
     }
@@ -166,6 +171,8 @@ impl<'a> Search<'a> {
 struct Tally {
     room: u64,
     scanned: u64,
+    blocks: u64,
+    has_inner_cr: bool,
 }
 
 impl Tally {
@@ -173,6 +180,8 @@ impl Tally {
         batch.truncate(self.room);
         batch.numbers.iter_mut().for_each(|number| *number += self.scanned);
         self.scanned += batch.scanned;
+        self.blocks += batch.blocks;
+        self.has_inner_cr |= batch.has_inner_cr;
         self.room -= batch.selected;
         (batch.selected == 0 || send(Event::Lines(batch))) && self.room > 0
     }

@@ -46,6 +46,9 @@ pub struct Batch {
     pub numbers: Vec<u64>,
     /// Lines in the stretch, selected or not.
     pub(super) scanned: u64,
+    /// Blocks in the stretch, and whether the last is a single line with a CR inside.
+    pub(super) blocks: u64,
+    pub(super) has_inner_cr: bool,
 }
 
 impl Batch {
@@ -54,7 +57,7 @@ impl Batch {
         if query.limit == 0 || query.patterns.iter().any(|pattern| pattern.matches(string)) == query.invert {
             return Self::default();
         }
-        Self { selected: 1, text: [string, b"\n"].concat(), numbers: vec![1], scanned: 1 }
+        Self { selected: 1, text: [string, b"\n"].concat(), numbers: vec![1], ..Self::default() }
     }
 
     /// The lines without their newlines, and their numbers if those were asked for, else 0.
@@ -103,6 +106,9 @@ impl<'a> Selector<'a> {
     /// Adds to `batch` from `block`, which ends with a newline.
     pub fn select(&mut self, block: &[u8], batch: &mut Batch) {
         let Query { patterns, invert, detail, .. } = self.query;
+        let line = &block[..block.len() - 1];
+        batch.has_inner_cr = memchr(b'\n', line).is_none() && memchr(b'\r', content(line)).is_some();
+        batch.blocks += 1;
         clear(&mut self.selected, block);
         if self.sieves_last < block.len() {
             let sample = &block[..block.len().min(SAMPLE)];

@@ -121,15 +121,15 @@ impl WithSimd for Find<'_> {
     fn with_simd<S: Simd>(self, _: S) -> Option<usize> {
         let Self(&Sieve { probes: [a, b, c], wide }, text) = self;
         let chunk = |probe: Probe, start: usize| text.get(start + probe.offset..)?.first_chunk::<CHUNK>();
-let mut start = 0;
-while let (Some(x), Some(y), Some(z)) = (chunk(a, start), chunk(b, start), chunk(c, start)) {
-let miss = |at: usize| (x[at] & a.mask ^ a.value) | (y[at] & b.mask ^ b.value) | (z[at] & c.mask ^ c.value);
-let hit = |at: usize| (miss(at) == 0) | (x[at] & wide != 0);
-let mut any = false;
-for at in 0..LINE {
-any |= (miss(at).min(miss(at + LINE)) == 0) | ((x[at] | x[at + LINE]) & wide != 0);
-}
-if any {
+        let mut start = 0;
+        while let (Some(x), Some(y), Some(z)) = (chunk(a, start), chunk(b, start), chunk(c, start)) {
+            let miss = |at: usize| (x[at] & a.mask ^ a.value) | (y[at] & b.mask ^ b.value) | (z[at] & c.mask ^ c.value);
+            let hit = |at: usize| (miss(at) == 0) | (x[at] & wide != 0);
+            let mut any = false;
+            for at in 0..LINE {
+                any |= (miss(at).min(miss(at + LINE)) == 0) | ((x[at] | x[at + LINE]) & wide != 0);
+            }
+            if any {
                 let mut hits = [0; CHUNK];
                 for (at, flag) in hits.iter_mut().enumerate() {
                     *flag = u8::from(hit(at));
@@ -137,7 +137,7 @@ if any {
                 return memchr::memchr(1, &hits).map(|at| start + at);
             }
             // From the second chunk on, the first probe's loads are aligned.
-start += CHUNK - x.as_ptr().addr() % LINE;
+            start += CHUNK - x.as_ptr().addr() % LINE;
         }
         (start..text.len()).find(|&at| text[at] & wide != 0 || [a, b, c].iter().all(|probe| probe.holds(text, at)))
     }

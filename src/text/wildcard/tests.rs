@@ -215,7 +215,8 @@ proptest! {
             match event {
                 Event::Lines(batch) => found.extend(numbered(&batch)),
                 Event::Done(result) => result.unwrap(),
-                Event::Shrank => panic!("nothing wrote to the file"),
+                Event::OnlyCrs => {}
+Event::Shrank => panic!("nothing wrote to the file"),
             }
             true
         }).unwrap();
@@ -315,6 +316,7 @@ fn a_file_truncated_in_mid_search_ends_early_and_says_so() {
             match event {
                 Event::Lines(batch) => selected += batch.selected,
                 Event::Shrank => shrank = true,
+                Event::OnlyCrs => panic!("the file has no CR"),
                 Event::Done(result) => result.unwrap(),
             }
             true
