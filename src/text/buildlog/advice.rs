@@ -23,7 +23,10 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
         Kind::MissingLibrary => missing_library(name, setting),
         Kind::UndefinedSymbol => undefined_symbol(symptom, setting),
         Kind::Werror => werror(symptom, setting),
-        Kind::NoSpace => (format!("The build could not write: {name}."), "Free some space, or build elsewhere and set TMPDIR.".into()),
+        Kind::NoSpace => (
+            format!("The build could not write: {name}."),
+            "Free some space, or build elsewhere and set TMPDIR.".into(),
+        ),
         Kind::Killed => (
             "The compiler or linker was killed or refused memory: most likely the job ran out of it.".into(),
             "Lower make's -j, or give the job more memory.".into(),
@@ -36,13 +39,15 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
             "Run autoreconf -fi and configure again, or unpack the release anew: a copy upsets its time stamps.".into(),
         ),
         Kind::MissingMacro => (
-format!("autoconf does not know the macro {name}."),
-"Install libtool, pkg-config or autoconf-archive, whichever has it, and run autoreconf -fi.".into(),
-),
-Kind::MissingProgram => missing_program(name),
+            format!("autoconf does not know the macro {name}."),
+            "Install libtool, pkg-config or autoconf-archive, whichever has it, and run autoreconf -fi.".into(),
+        ),
+        Kind::MissingProgram => missing_program(name),
         Kind::BadFlag => (
             format!("The compiler or linker does not accept {detail}{name}."),
-            "Take it out of CFLAGS, CXXFLAGS, LDFLAGS or the configure options, or use a compiler that knows it.".into(),
+            "Take it out of CFLAGS, CXXFLAGS, LDFLAGS or the configure options, or use a \
+             compiler that knows it."
+                .into(),
         ),
         Kind::HostCompiler => (
             format!("This CUDA toolkit refuses the host compiler: {name}."),
@@ -78,7 +83,9 @@ Kind::MissingProgram => missing_program(name),
         ),
         Kind::MultipleDefinition => (
             format!("{name} is defined in more than one object file."),
-            "If a C header defines it, which gcc allowed before 10, configure with CFLAGS=\"-O2 -fcommon\". Otherwise remove one definition.".into(),
+            "If a C header defines it, which gcc allowed before 10, configure with CFLAGS=\"-O2 \
+             -fcommon\". Otherwise remove one definition."
+                .into(),
         ),
         Kind::Undeclared if setting.check().is_none_or(|_| setting.header_at(symptom).is_none()) => (
             format!("{name} is not declared{at}: no header that was included has it."),
@@ -93,7 +100,9 @@ Kind::MissingProgram => missing_program(name),
                 ),
                 None => (
                     format!("The compiler reports an error{at}: {message}"),
-                    "Use the versions of the compiler and the dependencies that this release asks for, or correct the code.".into(),
+                    "Use the versions of the compiler and the dependencies that this release asks for, \
+                     or correct the code."
+                        .into(),
                 ),
             }
         }
@@ -102,9 +111,10 @@ Kind::MissingProgram => missing_program(name),
             "Check its permissions. To install without root, configure with a --prefix of your own.".into(),
         ),
         Kind::FailedTest => (format!("The test {name} failed."), "Read test-suite.log in the test's directory.".into()),
-        Kind::Other => {
-            (format!("A command failed{at}: {}", symptom.quote.text), "Run that command alone, and follow its message.".into())
-        }
+        Kind::Other => (
+            format!("A command failed{at}: {}", symptom.quote.text),
+            "Run that command alone, and follow its message.".into(),
+        ),
     }
 }
 
@@ -196,7 +206,8 @@ fn missing_library(name: &str, setting: &Setting) -> Advice {
     let toolkit = setting.option(name).map_or("/usr/local/cuda".into(), |(_, directory)| directory);
     if setting.check().is_some_and(|check| check.command.contains("/stubs")) {
         let fix = format!(
-            "Install the NVIDIA driver, or the toolkit's stub (cuda-driver-dev or cuda-driver-devel), so that {toolkit}/lib64/stubs/libcuda.so exists."
+            "Install the NVIDIA driver, or the toolkit's stub (cuda-driver-dev or \
+             cuda-driver-devel), so that {toolkit}/lib64/stubs/libcuda.so exists."
         );
         return (cause, fix);
     }
@@ -229,8 +240,13 @@ fn undefined_symbol(symptom: &Symptom, setting: &Setting) -> Advice {
     }
     let user = symptom.library().map(|library| format!(", which {library} uses,")).unwrap_or_default();
     let fix = match known::library_of(symbol) {
-        Some(library) => format!("Link with -l{library} (LIBS=-l{library}). If it is there already, the linker takes another version of it than the headers are from."),
-        None => "Add the library that defines it to LIBS. If it is the project's own, run make clean, and look for an older installed copy.".into(),
+        Some(library) => format!(
+            "Link with -l{library} (LIBS=-l{library}). If it is there already, the linker takes \
+             another version of it than the headers are from."
+        ),
+        None => "Add the library that defines it to LIBS. If it is the project's own, run make \
+                 clean, and look for an older installed copy."
+            .into(),
     };
     (format!("The symbol {symbol}{user} is undefined: nothing on the link line defines it."), fix)
 }

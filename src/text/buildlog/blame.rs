@@ -12,12 +12,13 @@ use super::{known, regex};
 const OWN_LINES: u64 = 10;
 
 /// Words of error messages that name nothing in particular.
-const FILLER: &str = "a abort aborted aborting an and any appropriate are at available be been broken build building but \
-    by c can cannot check compile compiler config configure continue correct could couldn dependencies dependency \
-    detect detected dev devel development did dir directory disable does doesn either enable enabled error exist \
-    explicitly failed fails file files find for found from function functions h has have header headers in include \
-    includes install installation installed invalid is it its later least lib libraries library libs link locate log \
-    make missing more must need needed needs new newer no not of old on one or package packages path please present \
+const FILLER: &str = "\
+    a abort aborted aborting an and any appropriate are at available be been broken build building but by c can \
+    cannot check compile compiler config configure continue correct could couldn dependencies dependency detect \
+    detected dev devel development did dir directory disable does doesn either enable enabled error exist explicitly \
+    failed fails file files find for found from function functions h has have header headers in include includes \
+    install installation installed invalid is it its later least lib libraries library libs link locate log make \
+    missing more must need needed needs new newer no not of old on one or package packages path please present \
     program programs provide requested require required requirements requires run see set specified specify suitable \
     support supported switch system test that the this to too try unable unsupported usable use used using valid \
     version warning was were with without work working works yes you your";

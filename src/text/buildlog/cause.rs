@@ -101,7 +101,8 @@ fn self_explaining(error: &Fatal) -> Option<Advice> {
     } else if message.starts_with("The pkg-config script could not be found") {
         ("pkg-config is missing or too old.".into(), "Install pkg-config, or set PKG_CONFIG to its path.".into())
     } else if message.starts_with("cannot run C") {
-        let fix = "Add the directories of the libraries in LDFLAGS to LD_LIBRARY_PATH; config.log names the one that is missed.";
+        let fix = "Add the directories of the libraries in LDFLAGS to LD_LIBRARY_PATH; config.log \
+                   names the one that is missed.";
         ("The compiler works, but its programs do not start here.".into(), fix.into())
     } else if message.starts_with("no acceptable C compiler") {
         ("There is no C compiler on PATH.".into(), "Install gcc or load a compiler's module, or set CC.".into())

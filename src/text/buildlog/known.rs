@@ -122,7 +122,8 @@ pub fn link_failure(symbol: &str) -> Option<(&'static str, &'static str)> {
     match symbol {
         "mlx5dv_init_obj" => Some((
             "mlx5dv.h was used though the check for its library, libmlx5, failed, as happens with MLNX_OFED 4.1",
-            "Use UCX 1.4.0 or later, which has the fix (1.3.x is unaffected), or update MLNX_OFED. Any other program needs -lmlx5.",
+            "Use UCX 1.4.0 or later, which has the fix (1.3.x is unaffected), or update \
+             MLNX_OFED. Any other program needs -lmlx5.",
         )),
         "ucm_global_opts" => {
             Some(("the program is not linked with UCX's libucm", "Add -lucm to the link line, after -luct and -lucs."))
@@ -151,8 +152,8 @@ pub fn first_gcc_to_warn(warning: &str) -> Option<u8> {
 pub fn option_meant(typed: &str) -> Option<String> {
     const STANDARD: &str = "prefix exec-prefix bindir libdir includedir sysconfdir build host target help version \
         enable-shared enable-static enable-silent-rules enable-debug enable-mt enable-optimizations enable-numa \
-        enable-cma enable-devel-headers enable-logging enable-assertions enable-params-check with-pic with-java with-go \
-        with-mpi with-ucx with-hwloc with-pmix with-slurm";
+        enable-cma enable-devel-headers enable-logging enable-assertions enable-params-check with-pic with-java \
+        with-go with-mpi with-ucx with-hwloc with-pmix with-slurm";
     let (name, value) = typed.split_at(typed.find('=').unwrap_or(typed.len()));
     let name = name.trim_start_matches(['-', '–', '—']).replace('_', "-");
     let positive = STANDARD.split(' ').map(str::to_owned).chain(COMPONENTS.iter().map(|c| format!("with-{}", c.name)));

@@ -26,10 +26,12 @@ pub struct Make {
     previous_line: u64,
     /// Directories entered and not yet left.
     depth: u64,
-    top: Option<String>,
-    /// automake has gone into subdirectories, and has yet to come back and make the top one.
-    top_pending: bool,
+    /// The depth from which automake has gone into subdirectories, until it comes back and makes the top one.
+    top_pending: Option<u64>,
+    /// It makes the top one among the others.
     top_made: bool,
+    /// `Making all in DIR` has announced the next directory.
+    announced: bool,
     /// An object was compiled, and nothing linked since.
     unlinked: bool,
     ended: bool,
@@ -114,8 +116,11 @@ impl Make {
                 ["CC", "CXX", "FC", "F77", "CPPAS", "NVCC"].contains(&tool) || text.contains(" -c ") && verbose;
             (self.started, self.ended) = (true, false);
             self.unlinked = compiles;
-            self.top_made |= text.starts_with("Making ") && text.ends_with(" in .") && self.depth <= 1;
-            self.top_pending |= text.starts_with("Making ");
+            if text.starts_with("Making ") {
+                let top = *self.top_pending.get_or_insert(self.depth);
+                self.top_made |= top == self.depth && text.ends_with(" in .");
+                self.announced = true;
+            }
         }
         self.watched &= !text.contains("^C") && !text.contains("^Z");
     }
@@ -130,13 +135,16 @@ impl Make {
                 let previous = (!self.previous.is_empty()).then(|| Quote::new(self.previous_line, &self.previous));
                 self.stops.push(Stop { quote: Quote::new(number, text), message: message.into(), previous, level });
             }
-        } else if let Some(directory) = message.strip_prefix("Entering directory ") {
+        } else if message.starts_with("Entering directory ") {
+            if !std::mem::take(&mut self.announced) && self.top_pending == Some(self.depth) {
+                self.top_pending = None;
+            }
             (self.depth, self.ended) = (self.depth + 1, false);
-            self.top_pending &= self.top.get_or_insert_with(|| directory.into()) != directory;
         } else if message.starts_with("Leaving directory ") {
             // An excerpt may lack the start, so the level must agree with the depth.
             self.depth = self.depth.saturating_sub(1);
-            self.ended = self.depth == 0 && level <= 1 && (!self.top_pending || self.top_made) && !self.unlinked;
+            self.ended =
+                self.depth == 0 && level <= 1 && (self.top_pending.is_none() || self.top_made) && !self.unlinked;
         } else if message.starts_with("Nothing to be done") || message.ends_with("is up to date.") {
             self.ended |= level == 0;
         } else if let Some(symptom) = Symptom::of(number, text) {

@@ -249,7 +249,11 @@ fn a_log_that_is_cut_off_or_lacks_stderr_is_no_success() {
     let below = "Making all in src\nmake[2]: Entering directory '/b/src'\n  CC       a.o\n  CCLD     a\n\
                  make[2]: Leaving directory '/b/src'\n";
     let make = format!("{enter}{below}make[2]: Entering directory '/b'\nmake[2]: Leaving directory '/b'\n{leave}");
-    for log in [make, config_log("1", &[], "")] {
+    // Without a config header, the outermost make does not announce itself.
+    let twice = "make[2]: Entering directory '/b/src'\nmake[2]: Leaving directory '/b/src'\n";
+    let install =
+        format!("Making install in src\n{}{enter}{leave}", format!("{enter}{twice}{leave}").replace("/b'", "/b/src'"));
+    for log in [make, install, config_log("1", &[], "")] {
         assert_eq!(explain(&log).outcome, Outcome::Succeeded);
         for (end, _) in log.trim_end().match_indices('\n') {
             assert_eq!(explain(&log[..end]).outcome, Outcome::Unknown, "{}", &log[..end]);
@@ -274,14 +278,18 @@ fn features_are_those_that_configure_got_as_far_as() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
 
     /// Lines of several logs, shuffled and cut short.
     #[test]
     fn any_failure_has_evidence_from_its_own_lines(picks in prop::collection::vec((0..1000usize, 0..200usize), 0..30)) {
-        let all = config_log("1", &[missing("cudé.h"), unlinked("f", "cuda")], "no CUDA") + PARALLEL + "$ make \\\nchecking é...\n";
+        let all = config_log("1", &[missing("cudé.h"), unlinked("f", "cuda")], "no CUDA");
+        let all = all + PARALLEL + "$ make \\\nchecking é...\n";
         let all: Vec<_> = all.lines().collect();
-        let lines: Vec<String> = picks.iter().map(|&(line, length)| all[line % all.len()].chars().take(length).collect()).collect();
+        let cut = |&(line, length): &(usize, usize)| all[line % all.len()].chars().take(length).collect();
+        let lines: Vec<String> = picks.iter().map(cut).collect();
         let Explanation { outcome, diagnosis, .. } = explain(&lines.join("\n"));
         prop_assert_eq!(outcome == Outcome::Failed, !diagnosis.evidence.is_empty());
         for Quote { line, text } in diagnosis.evidence {
