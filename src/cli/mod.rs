@@ -26,7 +26,7 @@ mod zmq;
 
 use std::time::Duration;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Result, Status};
 use crate::process;
@@ -38,11 +38,18 @@ use ui::{Format, Ui};
 /// 2 bad usage, bad input or another error; 3 this machine lacks what was asked for;
 /// 124 --timeout ran out.
 #[derive(Parser)]
-#[command(name = "hpcx", version, max_term_width = 100)]
+#[command(name = "hpcx", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Args)]
+#[command(max_term_width = 100)]
+struct Global {
     /// How to print the answer
     #[arg(long, global = true, help_heading = GLOBAL, value_enum, default_value_t = Format::Table)]
     format: Format,
@@ -88,24 +95,33 @@ enum Command {
 
 /// The whole definition, from which help, man pages and completions all come.
 fn definition() -> clap::Command {
-    fn accept_negative_numbers(command: clap::Command) -> clap::Command {
-        command.allow_negative_numbers(true).mut_subcommands(accept_negative_numbers)
-    }
     accept_negative_numbers(Cli::command())
 }
 
+/// Scripts call srcaddr in place of `ip`, and defining the other commands would take longer than its work.
+fn definition_of_srcaddr() -> clap::Command {
+    let srcaddr = srcaddr::Args::augment_args(clap::Command::new("srcaddr"));
+    accept_negative_numbers(Global::augment_args(clap::Command::new("hpcx")).subcommand(srcaddr))
+}
+
+fn accept_negative_numbers(command: clap::Command) -> clap::Command {
+    command.allow_negative_numbers(true).mut_subcommands(accept_negative_numbers)
+}
+
 pub fn run() -> Result<Status> {
-    let matches = definition().get_matches_from(radix::protect_negatives(std::env::args_os().collect()));
-    let cli = Cli::from_arg_matches(&matches)?;
+    let words = radix::protect_negatives(std::env::args_os().collect());
+    let only_srcaddr = words.get(1).is_some_and(|word| word == "srcaddr");
+    let matches = if only_srcaddr { definition_of_srcaddr() } else { definition() }.get_matches_from(words);
+    let Cli { command, global } = Cli::from_arg_matches(&matches)?;
     process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));
-    if let Some(limit) = cli.timeout {
+    if let Some(limit) = global.timeout {
         process::set_timeout(limit);
     }
-    if let Some(threads) = cli.threads {
+    if let Some(threads) = global.threads {
         process::set_threads(threads)?;
     }
-    let ui = &Ui { format: if cli.json { Format::Json } else { cli.format } };
-    match cli.command {
+    let ui = &Ui { format: if global.json { Format::Json } else { global.format } };
+    match command {
         Command::Warpsum(args) => warpsum::run(args, ui),
         Command::Radix(args) => radix::run(args, ui),
         Command::ReduceByKey(args) => reduce_by_key::run(args, ui),
