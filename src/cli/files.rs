@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::{Format, Ui, values};
-use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, TextStyle};
+use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, TextStyle, require_intact_inputs};
 use crate::error::{Error, Result, bail};
 use crate::process;
 use crate::report::figure;
@@ -175,6 +175,7 @@ impl Output<'_> {
     }
 
     fn deliver(self, command: &str, answer: Answer, facts: serde_json::Value) -> Result<()> {
+        require_intact_inputs()?;
         let (ui, start) = (self.ui, Instant::now());
         let style = if ui.format == Format::Csv { TextStyle::Csv } else { TextStyle::Plain };
         process::phase("writing to stdout");

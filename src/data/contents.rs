@@ -6,12 +6,13 @@ use std::io::{self, Read, Seek};
 use std::ops::{Deref, Range};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
 
 use flate2::bufread::MultiGzDecoder;
 use memmap2::{Mmap, UncheckedAdvice};
 
 use crate::error::{Context, Result, bail};
-use crate::process::{MappedFile, require_memory};
+use crate::process::{MappedFile, lock, require_memory};
 
 /// Bytes that a thread copies or converts at a time.
 pub const PIECE: usize = 4 << 20;
@@ -29,18 +30,41 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "stdin".to_owned() } else { path.display().to_string() }
 }
 
+/// `-` is stdin.
+pub fn open(path: &Path) -> Result<File> {
+    let file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+    if file.metadata()?.is_dir() {
+        bail!("it is a directory"; "name a file in it");
+    }
+    Ok(file)
+}
+
+/// Every file that has been mapped, with its length then and its name.
+fn mapped() -> MutexGuard<'static, Vec<(File, u64, String)>> {
+    static MAPPED: Mutex<Vec<(File, u64, String)>> = Mutex::new(Vec::new());
+    lock(&MAPPED)
+}
+
+/// Call it before giving an answer. Bytes cut from a mapped file's last page raise no fault, but read as zeros.
+pub fn require_intact_inputs() -> Result<()> {
+    match mapped().iter().find(|(file, length, _)| file.metadata().is_ok_and(|now| now.len() < *length)) {
+        Some((_, _, name)) => Err(MappedFile::truncated(name)),
+        None => Ok(()),
+    }
+}
+
 impl Contents {
     /// `-` is stdin.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+        let mut file = open(path)?;
         let metadata = file.metadata()?;
-        if metadata.is_dir() {
-            bail!("it is a directory"; "name a file in it");
-        }
         if metadata.is_file() && metadata.len() >= MAP_FROM && file.stream_position()? == 0 {
             // SAFETY: the bytes are only ever taken as plain data, and `MappedFile` turns a truncation into an error.
             if let Ok(map) = unsafe { Mmap::map(&file) } {
-                return Ok(Self::Mapped { _guard: MappedFile::new(name(path), &map), map });
+                let length = map.len() as u64;
+                let contents = Self::Mapped { _guard: MappedFile::new(name(path), &map), map };
+                mapped().push((file, length, name(path)));
+                return Ok(contents);
             }
         }
         Self::read(file)

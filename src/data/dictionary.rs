@@ -6,6 +6,7 @@ use std::ops::Range;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::error::{Result, bail};
+use crate::process::require_memory;
 
 #[derive(Clone, Debug, Default)]
 pub struct Dictionary {
@@ -60,6 +61,11 @@ impl Dictionary {
         let id = self.len() as u32;
         if id == u32::MAX {
             bail!("there are more than {id} distinct text keys"; "use integer keys");
+        }
+        if self.table.len() == self.table.capacity() {
+            // The table doubles, and the words and their ends may do so before it is full again.
+            let bytes = self.text.len() as u128 + 32 * u128::from(id);
+            require_memory(bytes, format_args!("holding more than {id} distinct text keys"))?;
         }
         self.text.push_str(word);
         self.ends.push(self.text.len());

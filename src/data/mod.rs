@@ -11,12 +11,14 @@ mod npz;
 pub mod random;
 mod read;
 mod select;
+#[cfg(test)]
+mod tests;
 mod text;
 mod write;
 
 pub(crate) use column::with_column;
 pub use column::{Array, Column, Matrix};
-pub use contents::name;
+pub use contents::{name, require_intact_inputs};
 pub use dictionary::Dictionary;
 pub(crate) use dtype::with_dtype;
 pub use dtype::{DType, Element};

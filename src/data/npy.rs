@@ -1,12 +1,13 @@
 //! NumPy's `.npy` format, and raw arrays, which are the same without the header.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use regex_lite::Regex;
 
 use super::contents::{Contents, PIECE};
-use super::{Array, Column, DType, Element, with_dtype};
+use super::{Array, Column, DType, Dictionary, Element, Keys, with_dtype};
 use crate::error::{Error, Result, bail};
 use crate::process::require_memory;
 
@@ -28,11 +29,19 @@ struct Item {
     dtype: DType,
     size: usize,
     big_endian: bool,
+    /// For text, the bytes in a character: 4 for UTF-32, or 1.
+    letter: Option<usize>,
 }
 
 impl Item {
     fn parse(descr: &str) -> Option<Self> {
-        let (dtype, size) = match descr.trim_start_matches(['<', '>', '|', '=']) {
+        let (big_endian, name) = (descr.starts_with('>'), descr.trim_start_matches(['<', '>', '|', '=']));
+        if let Some(letters) = name.strip_prefix(['U', 'S']) {
+            let letter = if name.starts_with('U') { 4 } else { 1 };
+            let size = letter * letters.parse::<NonZeroU32>().ok()?.get() as usize;
+            return Some(Self { dtype: DType::U32, size, big_endian, letter: Some(letter) });
+        }
+        let (dtype, size) = match name {
             "b1" | "u1" => (DType::U32, 1),
             "u2" => (DType::U32, 2),
             "i1" => (DType::I32, 1),
@@ -40,7 +49,7 @@ impl Item {
             "f2" => (DType::F32, 2),
             name => DType::ALL.into_iter().find(|&dtype| code(dtype) == name).map(|dtype| (dtype, dtype.size()))?,
         };
-        Some(Self { dtype, size, big_endian: descr.starts_with('>') })
+        Some(Self { dtype, size, big_endian, letter: None })
     }
 
     /// The bits of the widened item.
@@ -87,7 +96,7 @@ impl Npy {
         if bytes % size != 0 {
             bail!("its {bytes} bytes are not a whole number of {dtype} items"; "check --dtype, and that the file is complete");
         }
-        let item = Item { dtype, size, big_endian: false };
+        let item = Item { dtype, size, big_endian: false, letter: None };
         Ok(Self { contents: Arc::new(contents), start: 0, item, fortran_order: false, shape: vec![bytes / size] })
     }
 
@@ -101,7 +110,7 @@ impl Npy {
         let descr = entry("descr", r#"['"]?(\[|[^'"]*)"#)?;
         let Some(item) = Item::parse(&descr) else {
             let kind = if descr == "[" { "records".to_owned() } else { format!("items of type {descr}") };
-            bail!("the array holds {kind}"; "save booleans, integers or floats of up to 64 bits, as with array.astype('f8')");
+            bail!("the array holds {kind}"; "save numbers of up to 64 bits, or keys as text: array.astype('f8') or .astype(str)");
         };
         let fortran_order = entry("fortran_order", "(True|False)")? == "True";
         let sides = entry("shape", r"\(([^)]*)\)")?;
@@ -129,13 +138,38 @@ impl Npy {
         (side(0), side(1))
     }
 
-    pub fn column(&self, index: usize) -> Result<Column> {
+    /// The position of a column's first item, and the step to its next.
+    fn run(&self, index: usize) -> (usize, usize) {
         let (rows, columns) = self.sides();
-        if self.fortran_order {
-            self.items(index * rows, (1, 0), (rows, 1))
-        } else {
-            self.items(index, (columns, 0), (rows, 1))
+        if self.fortran_order { (index * rows, 1) } else { (index, columns) }
+    }
+
+    pub fn column(&self, index: usize) -> Result<Column> {
+        let (first, step) = self.run(index);
+        self.items(first, (step, 0), (self.sides().0, 1))
+    }
+
+    /// A column as text keys, if the array holds text.
+    pub fn words(&self, index: usize) -> Result<Option<Keys>> {
+        let Some(letter) = self.item.letter else { return Ok(None) };
+        let ((first, step), rows, size) = (self.run(index), self.sides().0, self.item.size);
+        require_memory(4 * rows as u128, format_args!("reading {rows} keys"))?;
+        let (mut ids, mut dictionary, mut word) = (Vec::with_capacity(rows), Dictionary::default(), String::new());
+        for row in 0..rows {
+            let mut bytes = &self.contents[self.start + (first + row * step) * size..][..size];
+            // NumPy pads text with zeros.
+            bytes = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| (last / letter + 1) * letter)];
+            if letter == 4 {
+                word.clear();
+                for code in bytes.chunks_exact(4).map(|code| self.item.bits::<4>(code) as u32) {
+                    let broken = || Error::new(format!("item {} holds {code:#x}, which is no character", row + 1));
+                    word.push(char::from_u32(code).ok_or_else(broken)?);
+                }
+                bytes = word.as_bytes();
+            }
+            ids.push(dictionary.intern(bytes)?);
         }
+        Ok(Some(Keys::text(ids, Arc::new(dictionary))))
     }
 
     /// Every item, row after row.
@@ -150,8 +184,10 @@ impl Npy {
 
     /// A block of `sides` whose first item is at `first`, with `steps` items from row to row and column to column.
     fn items(&self, first: usize, steps: (usize, usize), sides: (usize, usize)) -> Result<Column> {
-        let (Item { dtype, size, big_endian }, count) = (self.item, sides.0 * sides.1);
-        if count == 0 {
+        let (Item { dtype, size, big_endian, letter }, count) = (self.item, sides.0 * sides.1);
+        if letter.is_some() {
+            bail!("the array holds text, where numbers are needed"; "save numbers, as with array.astype('f8')");
+        } else if count == 0 {
             return Ok(with_dtype!(dtype, T => Vec::<T>::new().into()));
         }
         let start = self.start + first * size;

@@ -154,7 +154,7 @@ impl Reader<'_> {
             Source::Text(contents) => text::columns(&contents, self, path, requests),
             Source::Array(array) => {
                 let chosen = Heading { width: array.sides().1, names: &[] }.choose(requests)?;
-                chosen.into_iter().map(|(index, role)| in_role(array.column(index)?, role)).collect()
+                chosen.into_iter().map(|(index, role)| in_role(&array, index, role)).collect()
             }
             Source::Archive(mut archive) => {
                 let chosen = Heading { width: archive.names.len(), names: &archive.names }.choose(requests)?;
@@ -200,11 +200,17 @@ impl Npz {
         if columns != 1 {
             bail!("array {} has shape {rows} x {columns}, and one column is needed", self.names[index]);
         }
-        in_role(array.column(0)?, role)
+        in_role(&array, 0, role)
     }
 }
 
-fn in_role(column: Column, role: Role) -> Result<Keys> {
+fn in_role(array: &Npy, index: usize, role: Role) -> Result<Keys> {
+    if role == Role::Keys(None)
+        && let Some(words) = array.words(index)?
+    {
+        return Ok(words);
+    }
+    let column = array.column(index)?;
     let (Role::Numbers(dtype) | Role::Keys(dtype)) = role;
     let dtype = dtype.unwrap_or(column.dtype());
     if matches!(role, Role::Keys(_)) && dtype.is_float() {

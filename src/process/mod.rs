@@ -18,6 +18,6 @@ pub use signals::{Interception, MappedFile};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Clean-up runs after panics too, so a poisoned lock must still open.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -49,6 +49,11 @@ impl MappedFile {
         lock(&MAPPED).push((start..start + bytes.len(), name));
         Self(start)
     }
+
+    pub fn truncated(name: &str) -> Error {
+        Error::new(format!("{name}: the file was truncated or became unreadable while it was being read"))
+            .hint("run again when nothing is writing to it")
+    }
 }
 
 impl Drop for MappedFile {
@@ -71,7 +76,7 @@ pub(super) fn supervise() {
             }
         });
         let action = SigAction::new(SigHandler::SigAction(forward), SaFlags::SA_RESTART, SigSet::empty());
-        for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGBUS] {
+        for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGBUS, Signal::SIGXFSZ] {
             // SAFETY: `forward` makes only async-signal-safe calls.
             unsafe {
                 // What the caller had ignored, as nohup does, stays ignored.
@@ -104,14 +109,15 @@ extern "C" fn forward(number: c_int, info: *mut siginfo_t, _: *mut c_void) {
 }
 
 fn respond(signal: Signal) {
+    // The write that passed `ulimit -f` fails too, and is reported like one to a full disk.
+    if signal == Signal::SIGXFSZ {
+        return;
+    }
     if signal == Signal::SIGBUS {
         let address = FAULT_ADDRESS.load(Ordering::SeqCst);
         let file = lock(&MAPPED).iter().find(|(range, _)| range.contains(&address)).cloned();
         match file {
-            Some((_, name)) => abort(
-                &Error::new(format!("{name}: the file was truncated or became unreadable while it was being read"))
-                    .hint("run again when nothing is writing to it"),
-            ),
+            Some((_, name)) => abort(&MappedFile::truncated(&name)),
             None => die_of(signal),
         }
     }

@@ -89,9 +89,9 @@ impl Body<'_> {
             }
             *reached = std::mem::replace(&mut chunk.1, Ok(0))?;
             let share = (*reached - self.start) as f64 / (self.text.len() - self.start) as f64;
-            for (column, part) in columns.iter_mut().zip(&chunk.2) {
-                column.append(part, share).map_err(|error| Stop::Fault(Fault(chunk.0.start, error)))?;
-            }
+            make_room(columns, &chunk.2, share)
+                .and_then(|()| columns.iter_mut().zip(&chunk.2).try_for_each(|(column, part)| column.append(part)))
+                .map_err(|error| Stop::Fault(Fault(chunk.0.start, error)))?;
         }
         Ok(())
     }
@@ -110,17 +110,25 @@ impl Growing {
         Self { kind, narrow: Vec::new(), wide: Vec::new(), words: Dictionary::default() }
     }
 
-    /// `share` is how much of the text has been read, with `part`.
-    fn append(&mut self, part: &Part, share: f64) -> Result<()> {
-        let items = part.items.iter();
+    fn is_narrow(&self) -> bool {
+        self.kind.dtype().size() == 4
+    }
+
+    /// Its length and capacity.
+    fn filled(&self) -> (usize, usize) {
+        (self.narrow.len() + self.wide.len(), self.narrow.capacity() + self.wide.capacity())
+    }
+
+    fn append(&mut self, part: &Part) -> Result<()> {
         if self.kind == Kind::Text {
             let numbers = self.words.merge(&part.words)?;
-            extend(&mut self.narrow, items.map(|&id| numbers[id as usize]), share)
-        } else if self.kind.dtype().size() == 4 {
-            extend(&mut self.narrow, items.map(|&bits| bits as u32), share)
+            self.narrow.extend(part.items.iter().map(|&id| numbers[id as usize]));
+        } else if self.is_narrow() {
+            self.narrow.extend(part.items.iter().map(|&bits| bits as u32));
         } else {
-            extend(&mut self.wide, items.copied(), share)
+            self.wide.extend_from_slice(&part.items);
         }
+        Ok(())
     }
 
     fn finish(self) -> Keys {
@@ -138,15 +146,21 @@ impl Growing {
     }
 }
 
-/// Grows `all` to what the whole text seems to need, so that a file that cannot fit is refused near its start.
-fn extend<T>(all: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>, share: f64) -> Result<()> {
-    let length = all.len() + items.len();
-    if length > all.capacity() {
-        let expected = (length as f64 / share) as usize;
-        let more = expected.max(length) + expected / 32 - all.len();
-        require_memory(more as u128 * size_of::<T>() as u128, format_args!("reading about {expected} items"))?;
-        all.reserve_exact(more);
+/// Grows the columns to what the whole text seems to need, so that a file that cannot fit is refused near its start.
+/// `share` is how much of the text has been read, with `parts`.
+fn make_room(columns: &mut [Growing], parts: &[Part], share: f64) -> Result<()> {
+    let (held, room) = columns[0].filled();
+    let length = held + parts[0].items.len();
+    if length <= room {
+        return Ok(());
     }
-    all.extend(items);
+    let expected = (length as f64 / share) as usize;
+    let more = expected.max(length) + expected / 32 - held;
+    // Reserved pages count against a cgroup only once touched, so the columns must be asked for together.
+    let row_bytes: usize = columns.iter().map(|column| column.kind.dtype().size()).sum();
+    require_memory(more as u128 * row_bytes as u128, format_args!("reading about {expected} items"))?;
+    for column in columns {
+        if column.is_narrow() { column.narrow.reserve_exact(more) } else { column.wide.reserve_exact(more) }
+    }
     Ok(())
 }

@@ -3,11 +3,14 @@
 mod body;
 mod cell;
 mod chunk;
+mod doubt;
 mod layout;
 mod quick;
 mod rows;
 #[cfg(test)]
 mod tests;
+
+pub use rows::is_guarded;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -19,6 +22,7 @@ use super::contents::{self, Contents};
 use super::select::{Heading, Request, Role};
 use super::{DType, Keys, Matrix, Reader};
 use crate::error::{Error, Result, bail};
+use crate::process::require_memory;
 use crate::report::Unit;
 use body::{Body, CHUNK};
 use cell::{Kind, Misfit};
@@ -58,12 +62,9 @@ pub fn columns(contents: &Contents, reader: &Reader, path: &Path, requests: &[Re
     let Some(table) = Table::open(contents, reader, path, requests)? else {
         return Ok(requests.iter().filter_map(|request| Some(nothing(Kind::first(request.role?)))).collect());
     };
-    let Layout { columns, names, delimiter, has_index, .. } = &table.layout;
-    let chosen = Heading { width: columns.len(), names }.choose(requests).map_err(|error| {
-        let decimal = names.is_empty() && columns.len() > 1 && *delimiter == Delimiter::Byte(b',');
-        let remark = if decimal { "; if the commas are decimal, write numbers as 1234.5" } else { "" };
-        Error { hint: error.hint.map(|hint| hint + remark), ..error }
-    })?;
+    let Layout { columns, names, has_index, .. } = &table.layout;
+    let chosen = Heading { width: columns.len(), names }.choose(requests);
+    let chosen = chosen.map_err(|error| table.explain(error, requests))?;
     if *has_index && requests.iter().filter_map(|request| request.name).any(|name| name.parse::<usize>().is_ok()) {
         table.warn(&format!("the unnamed index column is not counted, so column 1 is {:?}", names[0]));
     }
@@ -117,6 +118,7 @@ impl<'a> Table<'a> {
             csv: [".csv", ".tsv"].iter().any(|end| name.to_lowercase().trim_end_matches(".gz").ends_with(end)),
         };
         let Some(layout) = Layout::infer(&text, &clues).map_err(|fault| fault.located(&text))? else {
+            reader.sink.warn(&format!("{name}: it holds no rows"));
             return Ok(None);
         };
         let table = Self { contents, text, layout, reader, name };
@@ -129,13 +131,6 @@ impl<'a> Table<'a> {
 
     fn warn(&self, message: &str) {
         self.reader.sink.warn(&format!("{}: {message}", self.name));
-    }
-
-    fn ends_in_total(&self) -> bool {
-        let body = self.text[self.layout.body..].trim_ascii_end();
-        let last = memchr::memrchr2(b'\n', b'\r', body).map(|end| &body[end + 1..]);
-        let word = last.and_then(|last| last.split(|byte| b",;\t\" :".contains(byte)).find(|word| !word.is_empty()));
-        word.is_some_and(|word| [&b"total"[..], b"totals", b"sum"].iter().any(|total| total.eq_ignore_ascii_case(word)))
     }
 
     /// For each of `wanted`, the cells at its positions in every row.
@@ -165,6 +160,9 @@ impl<'a> Table<'a> {
                     self.in_cell(too_wide[part], error.hint(format!("add --dtype {} to round it", DType::F64)))
                 }
                 Err(Stop::Cell(row, column, Misfit::Widen(kind))) => {
+                    if kind == Kind::Real {
+                        self.check_point(row, column)?;
+                    }
                     let part = plan.columns[column].1;
                     (kinds[part], too_wide[part]) = (kind, (row, column));
                     continue;
@@ -198,13 +196,13 @@ impl<'a> Table<'a> {
             "the table is ragged: this row has {cells} cell{}, but line {line} has {width}, for a shape of {count} x {width}",
             if cells == 1 { "" } else { "s" }
         ))
-        .hint(format!("look for {comma}a missing cell, or a title or note without a #; --delimiter sets the separator"))
+        .hint(format!("look for {comma}a missing or extra cell, or a title or note without a #; --delimiter sets the separator"))
     }
 }
 
 /// Lends `read` a whole text file, unpacked and decoded; `-` is stdin. Errors do not name the file.
 pub fn with_text<T>(path: &Path, read: &dyn Fn(&[u8]) -> Result<T>) -> Result<T> {
-    read(&decode(&Contents::open(path)?.gunzip()?)?)
+    read(&decode(&Contents::read(contents::open(path)?)?.gunzip()?)?)
 }
 
 /// UTF-8, with no byte order mark.
@@ -212,9 +210,12 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     match Encoding::for_bom(bytes) {
         None => Ok(bytes.into()),
         Some((encoding, mark)) if encoding == UTF_8 => Ok(bytes[mark..].into()),
-        Some((encoding, mark)) => match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
-            Some(text) => Ok(text.into_owned().into_bytes().into()),
-            None => bail!("its {} text is damaged or cut off", encoding.name(); "save it again, as UTF-8"),
-        },
+        Some((encoding, mark)) => {
+            require_memory(bytes.len() as u128 * 3 / 2, format_args!("decoding {} text", encoding.name()))?;
+            match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
+                Some(text) => Ok(text.into_owned().into_bytes().into()),
+                None => bail!("its {} text is damaged or cut off", encoding.name(); "save it again, as UTF-8"),
+            }
+        }
     }
 }

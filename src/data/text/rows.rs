@@ -40,6 +40,12 @@ pub fn is_spreadsheet_error(text: &[u8]) -> bool {
     }
 }
 
+/// Whether a quoted cell starts with the apostrophe that our own files put before text that a spreadsheet would run.
+pub fn is_guarded(cell: &[u8]) -> bool {
+    let apostrophes = cell.iter().take_while(|&&byte| byte == b'\'').count();
+    apostrophes > 0 && matches!(cell[apostrophes..], [b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r', _, ..])
+}
+
 pub struct Rows<'a> {
     pub text: &'a [u8],
     pub at: usize,
@@ -122,8 +128,7 @@ impl<'a> Rows<'a> {
         if !self.at_cell_end() {
             return Err(Error::new("text follows a closing quote").hint(HINT));
         }
-        // Our own files guard text that a spreadsheet would run with an apostrophe.
-        if let [b'\'', b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r', _, ..] = *cell {
+        if is_guarded(&cell) {
             cell.to_mut().remove(0);
         }
         Ok(cell)

@@ -1,24 +1,9 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::chunk::Part;
 use super::*;
 use crate::data::Column;
-use crate::report::Quiet;
-
-fn config(cases: u32) -> Config {
-    Config {
-        max_global_rejects: cases,
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
-}
-
-fn reader(dtype: Option<DType>) -> Reader<'static> {
-    Reader { dtype, key_dtype: None, value_dtype: None, dialect: Dialect::default(), sink: &Quiet }
-}
+use crate::data::tests::{config, reader};
 
 fn spelt(keys: &Keys) -> String {
     let spell = |number: crate::data::convert::Number| match &keys.dictionary {

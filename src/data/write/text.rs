@@ -7,6 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Answer, Cell};
+use crate::data::text::is_guarded;
 use crate::process::threads;
 use crate::report::{Progress, csv_text};
 
@@ -35,7 +36,9 @@ impl TextStyle {
         };
         let edges = word.is_empty() || word.starts_with([' ', '#']) || word.ends_with(' ');
         if edges || matches!(guarded, Cow::Owned(_)) || word.bytes().any(splits) {
-            out.extend([b"\"", guarded.replace('"', "\"\"").as_bytes(), b"\""].into_iter().flatten());
+            // Reading takes one apostrophe off a word that looks guarded.
+            let open: &[u8] = if is_guarded(word.as_bytes()) { b"\"'" } else { b"\"" };
+            out.extend([open, guarded.replace('"', "\"\"").as_bytes(), b"\""].into_iter().flatten());
         } else {
             out.extend_from_slice(word.as_bytes());
         }
