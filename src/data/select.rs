@@ -31,14 +31,15 @@ pub struct Heading<'a> {
 }
 
 impl Heading<'_> {
-    /// The position and role of each request that has a role. Those without a name take the other columns, in order.
+    /// The position and role of each request that has a role. Those without a name take the other columns, in order,
+    /// unless the headers say that values come before keys.
     pub fn choose(&self, requests: &[Request]) -> Result<Vec<(usize, Role)>> {
         let named = requests.iter().map(|request| request.name.map(|name| self.find(request.flag, name)).transpose());
         let named: Vec<Option<usize>> = named.collect::<Result<_>>()?;
         let open = || requests.iter().filter(|request| request.name.is_none());
         let needed: Vec<&str> = open().filter(|request| request.role.is_some()).map(|request| request.flag).collect();
         let others = (0..self.width).filter(|&column| !named.contains(&Some(column)));
-        let others: Vec<usize> = others.take(requests.len() + 1).collect();
+        let mut others: Vec<usize> = others.take(requests.len() + 1).collect();
         if !needed.is_empty() && others.len() > open().count() {
             if needed == [""] {
                 bail!("it has {}, and one is needed", self.list(); "keep one, as with `cut`");
@@ -50,10 +51,20 @@ impl Heading<'_> {
                 "give a table of keys and values, or two files with --keys and --values; --delimiter sets the separator"
             );
         }
+        if let [first, second] = others[..]
+            && (self.is_called(first, "value") || self.is_called(second, "key"))
+        {
+            others.swap(0, 1);
+        }
         let mut others = others.into_iter();
         let chosen =
             requests.iter().zip(named).map(|(request, named)| named.or_else(|| others.next()).zip(request.role));
         Ok(chosen.flatten().collect())
+    }
+
+    /// Whether the column's header is `noun` or its plural.
+    fn is_called(&self, column: usize, noun: &str) -> bool {
+        self.names.get(column).is_some_and(|name| same_name(name.trim_end_matches(['s', 'S']), noun))
     }
 
     fn find(&self, flag: &str, name: &str) -> Result<usize> {

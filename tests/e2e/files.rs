@@ -105,6 +105,8 @@ fn what_is_broken_or_ambiguous_names_file_line_and_cause() {
 fn a_guess_gets_a_warning() {
     sum("t.csv", "n;w\na;1.500\n", "--column w").fails(0, "may be a thousands separator, but is read as decimal");
     sum("t.csv", "n,w\na,1\nTotal,1\n", "--column w").fails(0, "the last row looks like a total");
+    sum("t.txt", "7\n1.500\n", "").fails(0, "line 2: the point in \"1.500\" may be a thousands separator");
+    assert_eq!(sum("t.txt", "7.000\n1.500\n", "").stderr, "");
     sum("t.csv", "", "").fails(0, "t.csv: it holds no rows");
 }
 

@@ -45,8 +45,8 @@ impl Table<'_> {
 
     /// Where commas are decimal, `1.500` is fifteen hundred. The cell at `row` is its column's first fraction.
     pub(super) fn check_point(&self, row: usize, position: usize) -> Result<()> {
-        let points = self.rows_from(row).filter_map(|(_, cells)| cells.into_iter().nth(position));
-        let points: Vec<Cell> = points.filter(|cell| cell.contains(&b'.')).collect();
+        let column = |from: usize| self.rows_from(from).filter_map(|(_, cells)| cells.into_iter().nth(position));
+        let points: Vec<Cell> = column(row).filter(|cell| cell.contains(&b'.')).collect();
         let grouped =
             |cell: &Cell| parted(cell, b'.').is_some_and(|(a, b)| a.len() <= 3 && a[0] != b'0' && b.len() == 3);
         if self.layout.delimiter == Delimiter::Byte(b',') || points.is_empty() || !points.iter().all(grouped) {
@@ -58,7 +58,11 @@ impl Table<'_> {
             let error = Error::new(format!("{doubt}, as {} seems to have a decimal comma", shown(&cell)));
             let hint = "write numbers as 1234.5; if the point is decimal, add --dtype f64";
             return Err(self.in_cell((row, position), error.hint(hint)));
-        } else if self.layout.delimiter == Delimiter::Byte(b';') {
+        }
+        // No way of printing fractions gives both 7 and 1.500.
+        let padded = points.iter().any(|cell| cell.ends_with(b"0"));
+        let whole = column(self.layout.body).any(|cell| digits(&cell).is_some_and(|digits| digits.len() <= 3));
+        if self.layout.delimiter == Delimiter::Byte(b';') || padded && whole {
             self.warn(&format!("{}, but is read as decimal", self.in_cell((row, position), doubt)));
         }
         Ok(())

@@ -20,6 +20,8 @@ pub struct Clues<'a> {
     pub names: Vec<&'a str>,
     /// Whether the first column may hold text.
     pub keys: bool,
+    /// Whether every column is read, as for a matrix.
+    pub whole: bool,
     /// Whether the file's name ends in .csv or .tsv, as most files with a header do.
     pub csv: bool,
 }
@@ -65,7 +67,7 @@ impl<'a> Sample<'a> {
     }
 
     /// The separator is the first of tab, semicolon and comma that parts the first row and most others.
-    fn infer(text: &'a [u8]) -> Result<Self, Fault> {
+    fn infer(text: &'a [u8], clues: &Clues) -> Result<Self, Fault> {
         let parted = |row: &Vec<Cell>| row.len() > 1 && row[1..].iter().any(|cell| !cell.is_empty());
         let mostly = |sample: &Self| 2 * sample.rows.iter().filter(|row| parted(row)).count() > sample.rows.len();
         let mut samples = Vec::from([b'\t', b';', b','].map(|byte| Self::take(text, Delimiter::Byte(byte))));
@@ -81,6 +83,9 @@ impl<'a> Sample<'a> {
             return if sample.delimiter == Delimiter::Byte(b',') { sample.unless_decimal(text) } else { Ok(sample) };
         }
         let spaces = Self::take(text, Delimiter::Spaces);
+        if clues.whole && spaces.rows.first().is_some_and(|row| row.iter().all(|cell| is_number(cell))) {
+            return Ok(spaces);
+        }
         // One column may have a header of several words, and text keys may hold spaces.
         let uneven = spaces.rows.iter().any(|row| row.len() != spaces.rows[0].len());
         let single = spaces.rows.iter().skip(1).all(|row| row.len() == 1) && uneven;
@@ -202,7 +207,7 @@ impl Layout {
     pub fn infer(text: &[u8], clues: &Clues) -> Result<Option<Self>, Fault> {
         let mut sample = match clues.dialect.delimiter {
             Some(delimiter) => Sample::take(text, delimiter),
-            None => Sample::infer(text)?,
+            None => Sample::infer(text, clues)?,
         };
         if let Some(fault) = sample.fault.take() {
             return Err(fault);

@@ -115,6 +115,7 @@ impl<'a> Table<'a> {
             dialect: reader.dialect,
             names: requests.iter().filter_map(|request| request.name).collect(),
             keys: requests.iter().any(|request| request.role == Some(Role::Keys(None))),
+            whole: requests.is_empty(),
             csv: [".csv", ".tsv"].iter().any(|end| name.to_lowercase().trim_end_matches(".gz").ends_with(end)),
         };
         let Some(layout) = Layout::infer(&text, &clues).map_err(|fault| fault.located(&text))? else {

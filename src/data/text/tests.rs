@@ -86,6 +86,7 @@ fn ordinary_tables_read_alike() {
         ",0,1\n0,a,1\n1,b,2\n",
         "node,watts,\na,1,\nb,2,\n",
         "a,\t1\nb,\t2\n",
+        "Values,Keys\n1,a\n2,b\n",
         "\"no\nde\",\"power, W\"\na,1\nb,2\n",
     ];
     check(PAIRS, &tables.map(|table| (table, "text[a|b] i64[1|2]")));
@@ -142,6 +143,7 @@ fn a_matrix_keeps_its_shape() {
     let Matrix { rows, columns, items } = read("1 2 3\n4 5 6.5\n").unwrap();
     assert_eq!((rows, columns, spelt(&items.into())), (2, 3, "f64[1.0|2.0|3.0|4.0|5.0|6.5]".to_owned()));
     assert!(read("1 2\n3\n4 5\n").unwrap_err().message.contains("1 cell, but line 1 has 2, for a shape of 3 x 2"));
+    assert!(read("1 2\n3\n").unwrap_err().message.contains("line 2: the table is ragged"));
 }
 
 /// Every row by the plain path, on one thread.
