@@ -22,6 +22,8 @@ pub struct Info {
     /// Ten times the major number plus the minor: 90 for 9.0.
     pub compute_capability: u32,
     pub multiprocessors: usize,
+    /// The multiprocessors' highest clock.
+    pub clock_khz: Option<usize>,
     pub l2_bytes: usize,
     /// The most shared memory that one block can have.
     pub shared_bytes: usize,
@@ -61,6 +63,7 @@ impl Info {
             compute_capability: (10 * number(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + number(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?) as u32,
             multiprocessors: number(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            clock_khz: number(CU_DEVICE_ATTRIBUTE_CLOCK_RATE).ok().filter(|&khz| khz > 0),
             l2_bytes: number(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
             shared_bytes: number(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             peak_gb_per_s: (bits_per_ms > 0).then(|| (bits_per_ms as f64 / 8e6).round()),

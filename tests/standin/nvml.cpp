@@ -4,8 +4,9 @@
 // STANDIN_NVML_INIT   what initialising returns (0)
 // STANDIN_NVML_NAME   for each NAME given to `reading` below: its value, on the GPUs that STANDIN_FAULT_GPU names
 // STANDIN_FAULT       as for the driver; FUNCTION:fail reports a lost GPU
+#include <dlfcn.h>
+
 #include <cstdio>
-#include <cstring>
 
 #include "settings.h"
 
@@ -104,7 +105,10 @@ struct Process { unsigned pid; unsigned long long bytes; unsigned gpu_instance, 
 API nvmlDeviceGetComputeRunningProcesses_v3(Device *device, unsigned *count, Process *processes) {
   ENTER;
   unsigned room = *count;
-  if ((*count = reading(device, "PROCESSES", 0)) > room) return INSUFFICIENT_SIZE;
+  // LATE_PROCESSES start once the caller has loaded the CUDA driver.
+  bool late = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  *count = reading(device, "PROCESSES", 0) + late * reading(device, "LATE_PROCESSES", 0);
+  if (*count > room) return INSUFFICIENT_SIZE;
   for (unsigned i = 0; i < *count; i++) processes[i] = {4000 + i, 1 << 20, ~0u, ~0u};
   return SUCCESS;
 }

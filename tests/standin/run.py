@@ -35,7 +35,7 @@ def build() -> None:
         (BUILT / "libcuda.so").unlink(missing_ok=True)
         (BUILT / "libcuda.so").symlink_to(DRIVER.name)
     if stale(NVML, [HERE / "nvml.cpp", HERE / "settings.h"]):
-        subprocess.run([*COMPILE, HERE / "nvml.cpp", "-o", NVML], check=True)
+        subprocess.run([*COMPILE, HERE / "nvml.cpp", "-ldl", "-o", NVML], check=True)
     wanted = os.environ.get("STANDIN_BUILD", "*").split(",")
     for ptx in sorted(ptx for name in wanted for ptx in (ROOT / "src" / "device" / "ptx").glob(f"{name}.70.ptx")):
         text = ptx.read_text()

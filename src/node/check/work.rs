@@ -1,0 +1,109 @@
+//! The probes that give a GPU work and look at nothing but the answer.
+
+use super::Probe;
+use super::row::{Finding, Grade, counted};
+use super::worker::enter;
+use crate::compute::{hash, matpow, radix, reduce_by_key, warpsum};
+use crate::data::DType;
+use crate::device::{Buffer, Device, Gpu};
+use crate::error::{Context, Result};
+use crate::node::bandwidth::{Pattern, Patterns, WORD};
+use crate::report::{Bytes, Progress, Sink, Unit};
+use crate::timing::Sampler;
+
+/// Memory is taken in blocks, since what is free need not be in one piece.
+const BLOCK_BYTES: usize = 1 << 30;
+/// This much of each block is also compared by the CPU, which does not share the GPU's faults.
+const SAMPLE_WORDS: usize = 1 << 17;
+
+/// For the remarks of a benchmark, which a row has no place for.
+pub struct Unheard;
+
+impl Sink for Unheard {
+    fn warn(&self, _: &str) {}
+
+    fn progress(&self, _: &str, _: u64, _: Unit) -> Box<dyn Progress> {
+        Box::new(())
+    }
+}
+
+/// Work grows with the GPU, so that it fills a large one and is quick on a small one.
+pub fn scaled(gpu: &Gpu, for_each_multiprocessor: usize) -> usize {
+    gpu.info.multiprocessors * for_each_multiprocessor
+}
+
+pub fn matrix_side(gpu: &Gpu) -> usize {
+    scaled(gpu, 64).next_power_of_two().min(4096)
+}
+
+pub fn open(gpu: &Gpu) -> Finding {
+    let info = &gpu.info;
+    Grade::Pass.because(format!("{} with {} at {}", info.name, Bytes(info.memory_bytes as u128), info.pci_address))
+}
+
+/// Fills `bytes` of device memory with each pattern in turn, and reads it back.
+pub fn memory(gpu: &Gpu, bytes: usize) -> Result<Finding> {
+    let patterns = Patterns::new(gpu)?;
+    let mut blocks: Vec<Buffer<u64>> = Vec::new();
+    for start in (0..bytes).step_by(BLOCK_BYTES) {
+        enter(format!("allocating memory on gpu:{}", gpu.info.ordinal))?;
+        blocks.push(gpu.alloc(BLOCK_BYTES.min(bytes - start) / WORD)?);
+    }
+    let kinds = [Pattern::solid(0), Pattern::solid(0x5555_5555_5555_5555), Pattern::fresh(), Pattern::fresh()];
+    for pattern in kinds.into_iter().flat_map(|pattern| [pattern, pattern.inverse()]) {
+        enter(format!("testing the memory of gpu:{}", gpu.info.ordinal))?;
+        // All is written before any is read, so that two addresses of one cell show.
+        let parts =
+            blocks.iter().enumerate().map(|(at, block)| (at, block.span(), pattern.skip(at * BLOCK_BYTES / WORD)));
+        parts.clone().try_for_each(|(_, words, pattern)| patterns.queue_write(words, pattern))?;
+        for (index, words, pattern) in parts {
+            let sample = gpu.download(words.slice(..words.len().min(SAMPLE_WORDS)))?;
+            patterns
+                .check(words, pattern)
+                .and_then(|()| pattern.check(&sample))
+                .with_context(|| format!("block {index}"))?;
+        }
+    }
+    let reason = format!("{} held {}", Bytes(bytes as u128), counted(2 * kinds.len(), "pattern"));
+    Ok(Grade::Pass.because(reason).figure(0.0, "wrong words").expecting(Some(0)))
+}
+
+/// Each benchmark compares its result with the CPU's. Its times are not kept, since the GPU may be busy.
+pub fn primitive(probe: Probe, device: &Device, gpu: &Gpu) -> Result<Finding> {
+    // An odd length leaves a ragged end.
+    let (n, seed, sampler) = (scaled(gpu, 16 << 10) + 37, 0, Sampler::new(Some(1)));
+    let work = match probe {
+        Probe::Warpsum => {
+            for (dtype, per_warp) in [(DType::F32, false), (DType::I32, true)] {
+                warpsum::benchmark(device, &warpsum::Benchmark { dtype, n, per_warp, seed, sampler })?;
+            }
+            format!("sums of {n} items")
+        }
+        Probe::Radix => {
+            for pairs in [false, true] {
+                let (work, distribution) =
+                    (radix::Work::Sort { pairs, descending: false }, radix::Distribution::Uniform);
+                radix::benchmark(
+                    device,
+                    &radix::Benchmark { work, dtype: DType::U32, distribution, n, seed, sampler },
+                )?;
+            }
+            format!("sorts of {n} keys")
+        }
+        Probe::ReduceByKey => {
+            reduce_by_key::benchmark(device, &reduce_by_key::Benchmark::usual(n, sampler))?;
+            format!("sums by key of {n} items")
+        }
+        Probe::Hash => {
+            let (spec, distribution) = (hash::Spec { mode: hash::Mode::Map, load: 0.5 }, hash::Distribution::Uniform);
+            hash::benchmark(device, &hash::Benchmark { spec, dtype: DType::U32, distribution, n, seed, sampler })?;
+            format!("lookups of {n} keys")
+        }
+        _ => {
+            let power = matpow::Power { side: 50, exponent: 10_000, stochastic: true };
+            matpow::benchmark(device, &matpow::Benchmark { power, dtype: DType::F64, seed }, &sampler, &Unheard)?;
+            format!("the cells of a matrix to the power {}", power.exponent)
+        }
+    };
+    Ok(Grade::Pass.because(format!("{work} agree with the CPU")))
+}
