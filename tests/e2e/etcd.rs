@@ -176,8 +176,10 @@ fn the_defaults_follow_from_the_address() {
     in_own_network(|| {
         let scratch = Scratch::new();
         // The join starts first, as it may in a job script.
-        let mut members = ["join 10.0.0.1", "bootstrap 10.0.0.1"]
-            .map(|line| Background::start(&mut scratch.command(&format!("etcd {line} --json"))));
+        let mut members = ["join 10.0.0.1", "bootstrap 10.0.0.1"].map(|line| {
+            // Go spares loopback from a proxy by itself, so only here would one get between the members.
+            Background::start(scratch.command(&format!("etcd {line} --json")).env("http_proxy", "http://127.0.0.1:1"))
+        });
         for (member, address) in members.iter_mut().zip(["10.0.0.2", "10.0.0.1"]) {
             let result = ready(member);
             let expected = [address.to_owned(), format!("http://{address}:2379"), format!("http://{address}:2380")];

@@ -111,6 +111,19 @@ fn a_failed_or_interrupted_join_is_undone() {
 
 #[test]
 #[ignore = "needs etcd"]
+fn a_possible_voter_that_cannot_be_removed_is_left_running() {
+    let ((a, first), b) = (Node::first(), Node::new("b"));
+    let _stray = Stray(&b);
+    let (gate, mut join) = held(&a, &b, "member/promote", Hold::Request);
+    drop(first);
+    eventually("the first member is down", || !a.listens());
+    drop(gate);
+    assert_eq!(join.end_by(Signal::SIGTERM), None);
+    assert!(join.stderr().contains("left running") && b.listens() && b.data().exists());
+}
+
+#[test]
+#[ignore = "needs etcd"]
 fn a_lost_answer_does_not_fail_a_join() {
     let ((a, _running), b, c) = (Node::first(), Node::new("b"), Node::new("c"));
     let _members = [(&b, "member/add"), (&c, "member/promote")].map(|(joiner, call)| {
