@@ -55,12 +55,13 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
             args.plot.save(&|| pair.figure())?;
             Ok(pair.is_good().into())
         }
-        (3.., all_read) => {
+        (3.., _) => {
             let fleet = Fleet::new(&reports, args.threshold)?;
             announce(&fleet.strangers);
-            print_fleet(&fleet, reports.broken.len() + fleet.strangers.len(), ui)?;
-            args.plot.save(&|| fleet.figure())?;
-            Ok(if all_read && fleet.strangers.is_empty() { fleet.odd_hosts.is_empty().into() } else { Status::Failed })
+            let left_out = reports.broken.len() + fleet.strangers.len();
+            print_fleet(&fleet, left_out, ui)?;
+            args.plot.save(&|| fleet.figure(left_out))?;
+            Ok(if left_out == 0 { fleet.odd_hosts.is_empty().into() } else { Status::Failed })
         }
         (_, true) => bail!("there is only one report"; "give two to see what changed, or more to find the odd one"),
         (_, false) => Ok(Status::Failed),
@@ -141,14 +142,7 @@ fn print_fleet(fleet: &Fleet, left_out: usize, ui: &Ui) -> Result<()> {
     if rows > MOST_ROWS {
         ui.line(format_args!("… and {} more rows, which --format csv lists", rows - MOST_ROWS))?;
     }
-    let left_out = if left_out > 0 { format!(" ({left_out} could not be used)") } else { String::new() };
-    let hosts = Vec::from_iter(fleet.odd_hosts.iter().copied());
-    let verdict = match hosts.len() {
-        0 => "no host stands out".to_owned(),
-        1 => format!("1 host stands out: {}", hosts[0]),
-        count => format!("{count} hosts stand out: {}", hosts.join(",")),
-    };
-    ui.line(format_args!("of {} reports{left_out}, {}", fleet.reports, printable(&verdict)))
+    ui.line(printable(&fleet.summary(left_out)))
 }
 
 fn findings(fleet: &Fleet, csv: bool) -> Table {

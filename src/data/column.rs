@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::contents::{Contents, PIECE};
 use super::{DType, Element};
+use crate::process::{abort, require_memory};
 
 /// Items in memory, or in a mapped file.
 #[derive(Debug)]
@@ -26,11 +27,17 @@ impl<T: Element> Array<T> {
     }
 
     /// The items as a vector. A mapped file's pages are given back as they are copied, so the two are never both held.
+    ///
+    /// A copy that cannot fit ends the process as any failed allocation does, before a cgroup would kill it unheard.
     pub fn into_vec(self) -> Vec<T> {
         match self.0 {
             Storage::Owned(items) => items,
             Storage::Shared(contents, bytes) => {
-                let mut items = bytemuck::zeroed_vec(bytes.len() / size_of::<T>());
+                let count = bytes.len() / size_of::<T>();
+                if let Err(error) = require_memory(bytes.len() as u128, format_args!("holding {count} items")) {
+                    abort(&error);
+                }
+                let mut items = bytemuck::zeroed_vec(count);
                 copy_out(&contents, bytes.start, bytemuck::cast_slice_mut(&mut items));
                 items
             }

@@ -66,6 +66,7 @@ impl Contents {
                 mapped().push((file, length, name(path)));
                 return Ok(contents);
             }
+            require_memory(metadata.len().into(), "reading it")?;
         }
         Self::read(file)
     }

@@ -174,8 +174,8 @@ fn a_full_disk_is_an_error_that_keeps_the_old_file() {
         let old = scratch.write(name, "old");
         let command = scratch.command(&format!("{ZEROS} --per-warp -o {name}"));
         let ran = limited(command, Resource::RLIMIT_FSIZE, 4096).ran();
-        ran.fails(2, &format!("cannot write {name}: "));
-        assert!(ran.stderr.contains("File too large") && ran.stderr.lines().count() == 1, "{}", ran.stderr);
+        ran.exits(2);
+        assert_eq!(ran.stderr, format!("error: cannot write {name}: File too large (os error 27)\n"));
         assert_eq!((scratch.read(name), names(&scratch)), ("old".into(), vec![name.into(), "zeros.bin".into()]));
         fs::remove_file(old).unwrap();
     }
@@ -222,6 +222,12 @@ fn what_does_not_fit_in_memory_is_refused() {
     for name in ["large.gz", "large.txt"] {
         let command = scratch.command(&format!("warpsum {name} --device cpu --threads 1"));
         limited(command, Resource::RLIMIT_AS, 320 * MIB).ran().fails(2, "of host memory");
+    }
+    // The first cannot even be mapped; the second can, but not copied too.
+    for mib in [2048, 768] {
+        zeros(&scratch, mib * MIB);
+        let command = scratch.command("radix sort zeros.bin --dtype u32 --device cpu --threads 1");
+        limited(command, Resource::RLIMIT_AS, 1280 * MIB).ran().fails(2, &format!("needs {} bytes", mib * MIB));
     }
 }
 

@@ -93,7 +93,7 @@ impl<'a> Encoded<'a> {
 
 pub fn write_npz(arrays: &[Encoded], out: &mut dyn Write, progress: &dyn Progress) -> Result<()> {
     let options = SimpleFileOptions::default().compression_method(CompressionMethod::STORE).large_file(true);
-    let mut archive = ZipWriter::new_stream(out);
+    let mut archive = ZipWriter::new_stream(FailsOnce { out, failed: false });
     for array in arrays {
         archive.start_file(format!("{}.npy", array.field.name), options)?;
         array.write_npy(&mut archive, progress)?;
@@ -105,4 +105,23 @@ pub fn write_npz(arrays: &[Encoded], out: &mut dyn Write, progress: &dyn Progres
     }
     archive.finish()?;
     Ok(())
+}
+
+/// Discards what follows an error. An archive tries to finish itself when dropped, and would print a second failure.
+struct FailsOnce<'a> {
+    out: &'a mut dyn Write,
+    failed: bool,
+}
+
+impl Write for FailsOnce<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if !self.failed {
+            self.out.write_all(bytes).inspect_err(|_| self.failed = true)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }

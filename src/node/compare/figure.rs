@@ -34,7 +34,7 @@ impl Pair<'_> {
 }
 
 impl Fleet<'_> {
-    pub fn figure(&self) -> Figure {
+    pub fn figure(&self, left_out: usize) -> Figure {
         let one_model = self.medians.windows(2).all(|pair| pair[0].device == pair[1].device);
         let mut rows = Vec::from_iter(self.medians.iter().map(|group| Strip {
             label: if one_model { group.subject.to_string() } else { format!("{}, {}", group.subject, group.device) },
@@ -56,7 +56,7 @@ impl Fleet<'_> {
             (label, self.sweep_of(odd.subject, odd.sample))
         });
         Figure {
-            title: format!("{} reports beside their median", self.reports),
+            title: self.summary(left_out),
             curves: curves(grouped(medians).chain(worst)),
             strips: strips("time beside the median (right is slower)", self.threshold_percent, rows),
         }
@@ -75,7 +75,7 @@ impl Fleet<'_> {
 fn curves(all: impl Iterator<Item = (String, Vec<Point>)>) -> Vec<Curve> {
     let (sweeps, single): (Vec<_>, Vec<_>) =
         all.map(|(label, points)| Curve { label, points }).partition(|curve| curve.points.len() > 1);
-    if sweeps.is_empty() && single.len() <= COLOURS { single } else { sweeps }
+    if sweeps.is_empty() && single.len() <= 2 * COLOURS { single } else { sweeps }
 }
 
 fn strips(axis_label: &str, threshold: f64, rows: Vec<Strip>) -> Option<Strips> {

@@ -93,7 +93,7 @@ impl<'a> Fleet<'a> {
             )));
         }
 
-        let (reports, failed_checks) = (runs.len(), failures(runs));
+        let (reports, failed_checks) = (takes_part.iter().filter(|&&part| part).count(), failures(runs));
         let mut fleet = Self { reports, threshold_percent, failed_checks, not_compared, ..Self::default() };
         let mut by_command: HashMap<&str, Vec<usize>> = HashMap::new();
         for (position, run) in runs.iter().enumerate() {
@@ -122,6 +122,18 @@ impl<'a> Fleet<'a> {
         let odd = odd.chain(fleet.missing.iter().map(|gap| gap.run)).chain(fleet.outliers.iter().map(|odd| odd.run));
         fleet.odd_hosts = odd.map(|run| &*run.host).collect();
         Ok(fleet)
+    }
+
+    /// One line. `left_out` files could not be used.
+    pub fn summary(&self, left_out: usize) -> String {
+        let left_out = if left_out > 0 { format!(" ({left_out} could not be used)") } else { String::new() };
+        let hosts = Vec::from_iter(self.odd_hosts.iter().copied());
+        let verdict = match hosts.len() {
+            0 => "no host stands out".to_owned(),
+            1 => format!("1 host stands out: {}", hosts[0]),
+            count => format!("{count} hosts stand out: {}", hosts.join(",")),
+        };
+        format!("of {} reports{left_out}, {verdict}", self.reports)
     }
 
     fn add(&mut self, mut group: Group<'a>, members: &[&'a Sample], runs: &'a [Run]) {
