@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::bench::PlotArgs;
 use super::values::{self, Sizes};
 use super::{Format, Ui};
 use crate::error::{Context, Result, Status, bail};
@@ -63,9 +64,12 @@ pub struct Args {
     #[arg(long, help_heading = TIMING)]
     per_iteration: bool,
 
+    #[command(flatten)]
+    plot: PlotArgs,
+
     /// Send this file from the root to every rank
     #[arg(long, value_name = "SRC", help_heading = FILE, requires = "to")]
-    #[arg(conflicts_with_all = ["sizes", "size", "iterations", "warmup", "per_iteration"])]
+    #[arg(conflicts_with_all = ["sizes", "size", "iterations", "warmup", "per_iteration", "plot"])]
     file: Option<PathBuf>,
 
     /// Where each rank's copy goes; {rank} stands for its number
@@ -85,14 +89,15 @@ const TIMING: &str = "Timing";
 const FILE: &str = "Sending a file";
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
-    let (mut group, job) = join(args)?;
+    let (mut group, job) = join(&args)?;
     let outcome = job.run(&mut *group, ui);
     if group.is_broken() {
         return outcome.map(|_| Status::Failed);
     }
     // Rank 0 speaks for all, and before any rank exits: a launcher kills the rest once one fails.
     let speaks = group.rank() == 0;
-    let printed = outcome.and_then(|outcome| if speaks { print(&outcome, group.layout(), ui) } else { Ok(()) });
+    let printed =
+        outcome.and_then(|outcome| if speaks { print(&outcome, group.layout(), &args.plot, ui) } else { Ok(()) });
     if let Some(error) = printed.as_ref().err().filter(|_| speaks) {
         process::announce(error);
     }
@@ -100,17 +105,17 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     Ok(printed.map_or_else(|error| error.status, |()| Status::Yes))
 }
 
-fn join(args: Args) -> Result<(Box<dyn Group>, Job)> {
+fn join(args: &Args) -> Result<(Box<dyn Group>, Job)> {
     if let Some(seat) = &args.seat {
         let seat: Seat = serde_json::from_str(seat).context("--seat is for hpcx's own use")?;
         return Ok((Box::new(Builtin::take(&seat)?), seat.job));
     }
-    let task = match (args.file, args.to) {
+    let task = match (&args.file, &args.to) {
         (Some(source), Some(to)) => {
             Task::File(Transfer { source: source.into(), destination: to.into(), force: args.force })
         }
         (None, None) if !args.force => Task::Sweep(Sweep {
-            sizes: args.size.map_or(args.sizes.0, |size| vec![size]),
+            sizes: args.size.map_or_else(|| args.sizes.0.clone(), |size| vec![size]),
             iterations: args.iterations,
             warmup: args.warmup,
             keep_iterations: args.per_iteration,
@@ -141,10 +146,13 @@ struct Answer<'a, T> {
     outcome: &'a T,
 }
 
-fn print(outcome: &Outcome, layout: &Layout, ui: &Ui) -> Result<()> {
+fn print(outcome: &Outcome, layout: &Layout, plot: &PlotArgs, ui: &Ui) -> Result<()> {
     process::phase("printing the report");
     match outcome {
-        Outcome::Timed(timings) => print_timings(timings, layout, ui),
+        Outcome::Timed(timings) => {
+            print_timings(timings, layout, ui)?;
+            plot.draw("bcast", &timings.measurements(layout))
+        }
         Outcome::Delivered(delivery) => print_delivery(delivery, layout, ui),
     }
 }

@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 
-use crate::support::{Ran, eventually, hpcx, run};
+use crate::support::{Ran, Scratch, eventually, hpcx, run};
 
 /// Long enough to be interrupted, and light on the CPUs that other tests need.
 const ENDLESS: &str = "bcast --size 64K --iterations 1e7";
@@ -78,8 +78,10 @@ fn one_rank_and_many_ranks_work() {
 }
 
 #[test]
-fn the_table_is_printed_once() {
-    let ran = run("bcast --sizes 1K:2K");
+fn the_table_is_printed_once_and_drawn() {
+    let scratch = Scratch::new();
+    let ran = scratch.run("bcast --sizes 1K:2K --plot sweep.svg");
+    assert!(String::from_utf8(scratch.read("sweep.svg")).unwrap().contains("hpcx bcast on "));
     assert!(ran.ok().starts_with("2 ranks on 1 host over shared memory, root 0\n"), "{ran:?}");
     assert_eq!(ran.stdout.lines().count(), 5);
 }

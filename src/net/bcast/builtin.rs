@@ -21,7 +21,7 @@ use crate::process::{Child, Watch, host_name, myself, phase};
 const SPIN: Duration = Duration::from_millis(2);
 /// A longer message goes in pieces, each of which counts as progress.
 const PIECE: usize = 1 << 30;
-/// From this length on, the root does a share of the copying, which repays two barriers.
+/// From this length on, the root does a share of the copying, which repays a barrier.
 const SHARED_FROM: usize = 32 << 10;
 const CACHE_LINE: usize = 64;
 const CARGO_BYTES: usize = 8 * CARGO_WORDS;
@@ -146,9 +146,8 @@ impl Builtin {
 
     /// Each receiver takes its own copy.
     fn broadcast_medium(&mut self, length: usize) -> Result<()> {
+        self.count_round();
         let counters = self.segment.counters();
-        self.offered = self.offered.wrapping_add(1);
-        self.taken = self.taken.wrapping_add(self.layout.ranks as u32 - 1);
         if self.rank == self.layout.root {
             counters.offered.add(self.offered);
             return self.wait(&counters.taken, self.taken);
@@ -160,20 +159,31 @@ impl Builtin {
     }
 
     /// The root, which would only wait, writes the start of every copy: as many bytes in all as each receiver.
+    /// No receiver waits for another's copying, so that a slow one stands out.
     fn broadcast_long(&mut self, length: usize) -> Result<()> {
         let Layout { ranks, root, .. } = self.layout;
-        self.barrier()?;
         for start in (0..length).step_by(PIECE) {
             let end = length.min(start + PIECE);
             let split = start + (end - start) / ranks / CACHE_LINE * CACHE_LINE;
+            self.barrier()?;
+            self.count_round();
+            let counters = self.segment.counters();
             if self.rank == root {
                 (0..ranks).filter(|&rank| rank != root).for_each(|rank| self.segment.copy(root, rank, start..split));
+                counters.offered.add(self.offered);
+                self.wait(&counters.taken, self.taken)?;
             } else {
                 self.segment.copy(root, self.rank, split..end);
+                counters.taken.add(self.taken);
+                self.wait(&counters.offered, self.offered)?;
             }
-            self.barrier()?;
         }
         Ok(())
+    }
+
+    fn count_round(&mut self) {
+        self.offered = self.offered.wrapping_add(1);
+        self.taken = self.taken.wrapping_add(self.layout.ranks as u32 - 1);
     }
 }
 

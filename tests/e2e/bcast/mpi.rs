@@ -123,3 +123,28 @@ fn a_slow_rank_is_named_and_sets_the_time() {
     assert!(ran.stderr.contains(&format!("rank 2 on {} is persistently slow", report["host"].as_str().unwrap())));
     assert!(report["measurements"][0]["min_us"].as_f64().unwrap() >= 300_000.0);
 }
+
+/// Four ranks in a network of their own, as two hosts: each has its name, and its own folder mounted on `local`.
+fn on_two_hosts(scratch: &Scratch, line: &str) -> Ran {
+    let host = "h=node$((PMI_RANK % 2)); echo $h >/proc/sys/kernel/hostname && mount --bind $h local && exec \"$@\"";
+    let job = format!("ip link set lo up && exec {MPICH} -n 4 unshare --uts --mount sh -c '{host}' sh \"$@\"");
+    let mut command = Command::new("unshare");
+    command.args(["--net", "sh", "-c", &job, "sh"]).arg(binary()).args(line.split(' '));
+    command.envs(LOCAL).current_dir(scratch.dir()).stdin(Stdio::null()).ran()
+}
+
+#[test]
+#[ignore = "needs MPICH and root"]
+fn one_rank_of_each_host_writes_to_a_local_or_a_shared_folder() {
+    let scratch = Scratch::new();
+    scratch.write("src", "data");
+    for folder in ["node0", "node1", "local"] {
+        std::fs::create_dir(scratch.dir().join(folder)).unwrap();
+    }
+    for to in ["local/copy", "shared"] {
+        let report = on_two_hosts(&scratch, &format!("bcast --file src --to {to} --json")).json();
+        assert_eq!(column(&report["result"]["copies"], "host"), ["node0", "node1"]);
+    }
+    assert!(["node0/copy", "node1/copy", "shared"].iter().all(|name| scratch.read(name) == b"data"));
+    assert_eq!(names(&scratch), ["local", "node0", "node1", "shared", "src"]);
+}
