@@ -8,6 +8,7 @@ mod check;
 mod compare;
 mod devices;
 mod etcd;
+mod examples;
 mod files;
 mod hash;
 mod manual;
