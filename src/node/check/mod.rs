@@ -146,9 +146,15 @@ impl Plan {
         let bar = &*sink.progress("checking the GPUs", (targets.len() * probes.len()) as u64, Unit::Steps);
         let (meeting, turn) = (&Barrier::new(targets.len()), &Mutex::new(()));
         let check = |target| {
-            let threads = (threads() / targets.len()).max(1);
-            let mut lane =
-                Lane { plan: self, target, threads, bar, worker: None, given_up: [None, None], rows: Vec::new() };
+            let mut lane = Lane {
+                plan: self,
+                target,
+                lanes: targets.len(),
+                bar,
+                worker: None,
+                given_up: [None, None],
+                rows: Vec::new(),
+            };
             if probes.iter().any(|probe| probe.is_active()) && !probes.contains(&Probe::Open) {
                 lane.run(Probe::Open);
                 lane.rows.retain(|row| row.finding.status == Grade::Fail);
@@ -171,7 +177,8 @@ impl Plan {
 struct Lane<'a> {
     plan: &'a Plan,
     target: &'a Target,
-    threads: usize,
+    /// How many share the CPUs.
+    lanes: usize,
     bar: &'a dyn Progress,
     worker: Option<Worker>,
     /// Why the rest of the passive probes, and of the active ones, are not tried.
@@ -198,9 +205,11 @@ impl Lane<'_> {
     }
 
     fn ask(&mut self, probe: Probe) -> Result<Finding> {
+        // Compiling kernels takes seconds of a CPU, which a job with more GPUs than CPUs must wait for.
+        let patience = self.plan.patience * self.lanes.div_ceil(threads()) as u32;
         let worker = match &mut self.worker {
             Some(worker) => worker,
-            none => none.insert(Worker::start(self.threads, self.plan.patience)?),
+            none => none.insert(Worker::start((threads() / self.lanes).max(1), patience)?),
         };
         let request = Request::Gpu(probe, self.plan.settings.clone(), Box::new(self.target.clone()));
         worker.ask(&request, &format!("running {probe} on {}", self.target.label()))

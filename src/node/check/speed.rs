@@ -45,8 +45,12 @@ const LATENCY: Scale =
     Scale { unit: "µs", ideal: "a typical node's", of_ideal: Limits(0.2, 0.0), of_baseline: Limits(0.5, 0.2) };
 const TYPICAL_LAUNCH_US: f64 = 10.0;
 // Nothing without root tells what the DIMMs should give, so the ideal is what any one core manages.
-const HOST: Scale =
-    Scale { unit: "GB/s", ideal: "one core's", of_ideal: Limits(0.2, 0.0), of_baseline: Limits(0.75, 0.5) };
+const HOST: Scale = Scale {
+    unit: "GB/s",
+    ideal: "what one core typically gets",
+    of_ideal: Limits(0.2, 0.0),
+    of_baseline: Limits(0.75, 0.5),
+};
 const ONE_CORE_GB_PER_S: f64 = 10.0;
 
 impl Scale {
