@@ -8,14 +8,14 @@ use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 
 use super::health::grade_of_slowdowns;
 use super::row::{Finding, Grade, counted};
-use super::work::{Unheard, matrix_side, scaled};
+use super::work::{Unheard, matrix_side, scaled, square_exactly};
 use super::worker::enter;
-use crate::compute::matpow::{self, Plan, Power};
-use crate::data::{DType, random};
+use crate::compute::matpow::{Plan, Power};
+use crate::data::random;
 use crate::device::{Device, Gpu, nvml};
 use crate::error::{Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, fitting};
-use crate::timing::{Sampler, Stats, timed};
+use crate::timing::{Stats, timed};
 
 /// Thirty products, so that the copies around them leave the GPU idle only briefly.
 const EXPONENT: u64 = u16::MAX as u64;
@@ -56,19 +56,14 @@ pub fn burn(device: &Device, gpu: &Gpu, managed: bool, length: Duration) -> Resu
     Ok(finding.expecting(Some(format!(">= {}", 100.0 * SUSTAINED))))
 }
 
-/// The time of each round. The products are first checked against a closed form; after that, every round
+/// The time of each round. The products are first checked against the CPU; after that, every round
 /// must give the bits of the first.
 fn repeat(device: &Device, gpu: &Gpu, length: Duration) -> Result<Vec<f64>> {
     let side = matrix_side(gpu);
-    let power = Power { side, exponent: 4, stochastic: true };
-    matpow::benchmark(
-        device,
-        &matpow::Benchmark { power, dtype: DType::F32, seed: 0 },
-        &Sampler::new(Some(1)),
-        &Unheard,
-    )?;
+    square_exactly::<f32>(device, side)?;
+    let power = Power { side, exponent: EXPONENT, stochastic: true };
     let base = random::generate(side * side, |cell| (random::mix(cell) >> 40) as f32 / (side << 23) as f32)?;
-    let (plan, patterns) = (Plan::new(gpu, Power { exponent: EXPONENT, ..power }, &Unheard)?, Patterns::new(gpu)?);
+    let (plan, patterns) = (Plan::new(gpu, power, &Unheard)?, Patterns::new(gpu)?);
     let words = gpu.alloc(fitting(scaled(gpu, 32 << 20), gpu.free_memory()?))?;
     let (first, start, mut times) = (plan.raise(&base)?, Instant::now(), Vec::new());
     while times.is_empty() || start.elapsed() < length {

@@ -123,6 +123,7 @@ pub fn matrix(device: &Device, gpu: &Gpu, baseline: &Baseline) -> Result<Finding
     let power = Power { side: work::matrix_side(gpu), exponent: 4, stochastic: false };
     let benchmark = matpow::Benchmark { power, dtype: DType::F32, seed: 0 };
     let (engine, measurement) = matpow::benchmark(device, &benchmark, &SAMPLER, &Unheard)?;
+    work::square_exactly::<f32>(device, power.side)?;
     let lanes = if gpu.info.compute_capability <= 80 { 64 } else { 128 };
     let peak = gpu.info.clock_khz.map(|khz| (2 * lanes * gpu.info.multiprocessors * khz) as f64 / 1e6);
     let scale = if engine == Engine::Cublas { MATRIX } else { MATRIX_WITHOUT_CUBLAS };

@@ -4,9 +4,9 @@ use super::Probe;
 use super::row::{Finding, Grade, counted};
 use super::worker::enter;
 use crate::compute::{hash, matpow, radix, reduce_by_key, warpsum};
-use crate::data::DType;
+use crate::data::{DType, random};
 use crate::device::{Buffer, Device, Gpu};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, WORD};
 use crate::report::{Bytes, Progress, Sink, Unit};
 use crate::timing::Sampler;
@@ -102,8 +102,23 @@ pub fn primitive(probe: Probe, device: &Device, gpu: &Gpu) -> Result<Finding> {
         _ => {
             let power = matpow::Power { side: 50, exponent: 10_000, stochastic: true };
             matpow::benchmark(device, &matpow::Benchmark { power, dtype: DType::F64, seed }, &sampler, &Unheard)?;
-            format!("the cells of a matrix to the power {}", power.exponent)
+            square_exactly::<f64>(device, power.side)?;
+            "powers of a matrix".to_owned()
         }
     };
     Ok(Grade::Pass.because(format!("{work} agree with the CPU")))
+}
+
+/// The benchmark must allow for rounding, which would hide a wrong low bit. Products of small whole numbers are
+/// exact, and multiplying both sides by a vector compares them without a second matrix product.
+pub fn square_exactly<T: matpow::Real>(device: &Device, side: usize) -> Result<()> {
+    let base = random::generate(side * side, |cell| T::nearest((random::mix(cell) % 16) as f64))?;
+    let power = matpow::Power { side, exponent: 2, stochastic: false };
+    let square = matpow::raise(device, &base, power, None, &Unheard)?.cells;
+    let weights: Vec<f64> = (1..=side).map(|weight| weight as f64).collect();
+    let whole = square.iter().all(|&cell| cell.into().fract() == 0.0);
+    if !whole || matpow::apply(&square, &weights) != matpow::apply(&base, &matpow::apply(&base, &weights)) {
+        return Err(Error::no(format!("wrong result: the square of a {side} x {side} matrix is not the CPU's")));
+    }
+    Ok(())
 }
