@@ -136,5 +136,7 @@ fn benchmark(args: &Args, spec: Spec, ui: &Ui) -> Result<()> {
         let at_size = |n: usize| hash::benchmark(device, &Benchmark { spec, dtype, distribution, n, seed, sampler });
         args.bench.sizes(DEFAULT_N).into_iter().map(at_size).collect()
     })?;
-    ui.benchmark("hash", json!({"tables": tables}), &measurements.concat())
+    let measurements = measurements.concat();
+    ui.benchmark("hash", json!({"tables": tables}), &measurements)?;
+    args.bench.plot.draw("hash", &measurements)
 }

@@ -4,26 +4,19 @@
 
 constexpr u32 PROBE_THREADS = 256;
 // Queries that a thread has under way at once.
-constexpr u32 PROBES = 2;
-constexpr bool EAGER = true;
+constexpr u32 PROBES = 4;
 
 // `queries` are hashes already if `hashed`, and may be `values` itself. A missing key's value is 0.
-// Each block asks the L2 for `share` bytes of the table, `ahead` bytes beyond its own share.
 template <class W>
 INLINE void probe(const W *queries, u32 n, u32 hashed, u64 seed, const Slice *slices, u32 slice_count,
-                  const Bucket<W> *table, u64 table_bytes, u32 share, u32 ahead, W *values, u8 *found) {
+                  const Bucket<W> *table, W *values, u8 *found) {
   u32 first = blockIdx.x * PROBE_THREADS * PROBES + threadIdx.x;
   W wanted[PROBES], value[PROBES];
   // Buckets from `low` up to `high` may still hold the key.
   u32 low[PROBES], high[PROBES], next[PROBES], hits = 0;
 #pragma unroll
-  for (u32 i = 0; i < PROBES; i++) wanted[i] = first + i * PROBE_THREADS < n ? __ldcs(queries + first + i * PROBE_THREADS) : 0;
-#ifdef __CUDA_ARCH__
-  for (u32 offset = threadIdx.x * 64; offset < share; offset += PROBE_THREADS * 64) {
-    u64 at = (u64)blockIdx.x * share + ahead + offset;
-    if (at < table_bytes) asm volatile("prefetch.global.L2 [%0];" ::"l"((const u8 *)table + at));
-  }
-#endif
+  for (u32 i = 0; i < PROBES; i++)
+    wanted[i] = first + i * PROBE_THREADS < n ? __ldcs(queries + first + i * PROBE_THREADS) : 0;
 #pragma unroll
   for (u32 i = 0; i < PROBES; i++) {
     W hash = hashed ? wanted[i] : hash_of(wanted[i], seed);
@@ -36,24 +29,15 @@ INLINE void probe(const W *queries, u32 n, u32 hashed, u64 seed, const Slice *sl
     Bucket<W> bucket[PROBES];
 #pragma unroll
     for (u32 i = 0; i < PROBES; i++)
-      if (low[i] < high[i]) {
-        if (EAGER) bucket[i] = table[next[i]];
-        else bucket[i].remainders = table[next[i]].remainders;
-      }
+      if (low[i] < high[i]) bucket[i] = table[next[i]];
     more = false;
 #pragma unroll
     for (u32 i = 0; i < PROBES; i++) {
       if (low[i] >= high[i]) continue;
       const W *seen = bucket[i].remainders.at;
-      u32 slot = SLOTS;
 #pragma unroll
       for (u32 k = 0; k < SLOTS; k++)
-        if (seen[k] == wanted[i]) {
-          slot = k;
-          if (EAGER) value[i] = bucket[i].values.at[k];
-        }
-      if (slot < SLOTS) hits |= 1 << i;
-      if (!EAGER && slot < SLOTS) value[i] = table[next[i]].values.at[slot];
+        if (seen[k] == wanted[i]) value[i] = bucket[i].values.at[k], hits |= 1 << i;
       if (wanted[i] < seen[0]) high[i] = next[i]--;
       else if (wanted[i] > seen[SLOTS - 1]) low[i] = ++next[i];
       else high[i] = 0;
@@ -68,8 +52,8 @@ INLINE void probe(const W *queries, u32 n, u32 hashed, u64 seed, const Slice *sl
 // Sorts the queries' hashes by bin, and notes where each query and each tile's runs went.
 template <class W>
 INLINE void spread(const W *queries, u32 n, u64 seed, u32 bins, u32 *cursors, W *hashes, u16 *places, Run *runs) {
-  __shared__ W staged[TILE<W>];
-  __shared__ u32 counts[THREADS];
+  W *staged = dynamic_shared<W>();
+  __shared__ u32 counts[MOST_BINS];
   u32 start = blockIdx.x * TILE<W>, length = min(n - start, TILE<W>), live = items_within<W>(length), total;
   W words[ITEMS<W>];
   u32 ranks[ITEMS<W>];
@@ -89,8 +73,7 @@ INLINE void spread(const W *queries, u32 n, u64 seed, u32 bins, u32 *cursors, W 
 template <class W>
 INLINE void collect(const W *binned_values, const u8 *binned_found, u32 n, u32 bins, const u16 *places,
                     const Run *runs, W *values, u8 *found) {
-  __shared__ W staged[TILE<W>];
-  __shared__ u8 staged_found[TILE<W>];
+  W *staged = dynamic_shared<W>();
   u32 start = blockIdx.x * TILE<W>, length = min(n - start, TILE<W>);
   u16 place[ITEMS<W>];
   load_items<W>(place, places + start, length);
@@ -108,19 +91,20 @@ INLINE void collect(const W *binned_values, const u8 *binned_found, u32 n, u32 b
     u32 from = (u32)staged[position(i)];
     value[i] = binned_values[from], hit[i] = binned_found[from];
   }
-  FOR_ITEMS(i) if (position(i) < length) staged[position(i)] = value[i], staged_found[position(i)] = hit[i];
+  FOR_ITEMS(i) if (position(i) < length) staged[position(i)] = value[i];
   __syncthreads();
-  FOR_ITEMS(i) if (position(i) < length) {
-    *item_in(values + start, i) = staged[place[i]];
-    *item_in(found + start, i) = staged_found[place[i]];
-  }
+  FOR_ITEMS(i) if (position(i) < length) *item_in(values + start, i) = staged[place[i]];
+  __syncthreads();
+  FOR_ITEMS(i) if (position(i) < length) ((u8 *)staged)[position(i)] = hit[i];
+  __syncthreads();
+  FOR_ITEMS(i) if (position(i) < length) *item_in(found + start, i) = ((u8 *)staged)[place[i]];
 }
 
 #define KERNELS(W)                                                                                                   \
   extern "C" __global__ void __launch_bounds__(PROBE_THREADS)                                                        \
       probe_##W(const W *queries, u32 n, u32 hashed, u64 seed, const Slice *slices, u32 slice_count,                 \
-                const Bucket<W> *table, u64 table_bytes, u32 share, u32 ahead, W *values, u8 *found) {               \
-    probe(queries, n, hashed, seed, slices, slice_count, table, table_bytes, share, ahead, values, found);           \
+                const Bucket<W> *table, W *values, u8 *found) {                                                      \
+    probe(queries, n, hashed, seed, slices, slice_count, table, values, found);                                      \
   }                                                                                                                  \
   extern "C" __global__ void __launch_bounds__(THREADS, TILE_BLOCKS)                                                 \
       spread_##W(const W *queries, u32 n, u64 seed, u32 bins, u32 *cursors, W *hashes, u16 *places, Run *runs) {     \

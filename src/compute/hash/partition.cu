@@ -17,16 +17,13 @@ template <class W> INLINE Tile this_tile(const u32 *owners, const u32 *ends, u32
 
 template <class W>
 INLINE void count(const W *keys, u32 n, u64 seed, const u32 *owners, const u32 *ends, u32 bins, u32 *totals) {
-  __shared__ u32 counts[THREADS];
+  __shared__ u32 counts[MOST_BINS];
   Tile tile = this_tile<W>(owners, ends, n);
   W hashes[ITEMS<W>];
   load_items<W>(hashes, keys + tile.start, tile.length);
   if (!owners) FOR_ITEMS(i) hashes[i] = hash_of(hashes[i], seed);
-  counts[threadIdx.x] = 0;
-  __syncthreads();
-  FOR_ITEMS(i) if (position(i) < tile.length) atomicAdd(&counts[part_of(hashes[i], bins)], 1u);
-  __syncthreads();
-  if (u32 count = counts[threadIdx.x]) atomicAdd(&totals[tile.segment * bins + threadIdx.x], count);
+  u32 ranks[ITEMS<W>], count = rank_items<W>(hashes, items_within<W>(tile.length), bins, counts, ranks);
+  if (count) atomicAdd(&totals[tile.segment * bins + threadIdx.x], count);
 }
 
 // A block a segment. Turns the counts in `cursors` into starts, which are multiples of `unit`.
@@ -63,27 +60,37 @@ INLINE u32 drop_outranked(const W (&hashes)[ITEMS<W>], const u32 (&priorities)[I
   return live | elected;
 }
 
-// Sends a column after the hashes, through the same shared memory.
+// Sends a column after the hashes, through the same shared memory. To save registers, `places` has
+// each item's place in its low half, and in its high half the bin of what was put at its position.
 template <class W, class T>
 INLINE void follow(const T (&items)[ITEMS<W>], u32 live, const u32 (&places)[ITEMS<W>], T *staged, u32 total,
-                   const u16 *bin_at, const u32 *shifts, T *to) {
+                   const u32 *shifts, T *to) {
   __syncthreads();
-  FOR_ITEMS(i) if (live >> i & 1) staged[places[i]] = items[i];
+  FOR_ITEMS(i) if (live >> i & 1) staged[(u16)places[i]] = items[i];
   __syncthreads();
-  FOR_ITEMS(i) if (position(i) < total) to[shifts[bin_at[position(i)]] + position(i)] = staged[position(i)];
+  FOR_ITEMS(i) if (position(i) < total) to[shifts[places[i] >> 16] + position(i)] = staged[position(i)];
+}
+
+constexpr bool PREFETCH = true;
+// Asks the L2 for a column, since no other block shares the multiprocessor to hide the wait for it.
+template <class T> INLINE void prefetch(const T *tile, u32 length) {
+#ifdef __CUDA_ARCH__
+  if (u32 item = threadIdx.x * (64 / sizeof(T)); item < length) asm volatile("prefetch.global.L2 [%0];" ::"l"(tile + item));
+#endif
 }
 
 template <class W>
 INLINE void scatter(const W *keys, const u32 *priorities, const W *values, u32 n, u64 seed, u32 flip, const u32 *owners,
                     const u32 *ends, u32 bins, u32 *cursors, W *keys_out, u32 *priorities_out, W *values_out) {
   W *staged = dynamic_shared<W>();
-  u16 *bin_at = (u16 *)(staged + TILE<W>);
-  __shared__ u32 counts[THREADS];
+  __shared__ u32 counts[MOST_BINS];
   Tile tile = this_tile<W>(owners, ends, n);
   if (tile.length == 0) return;
   W words[ITEMS<W>];
   u32 places[ITEMS<W>], live = items_within<W>(tile.length), total;
   load_items<W>(words, keys + tile.start, tile.length);
+  if (PREFETCH && priorities) prefetch(priorities + tile.start, tile.length);
+  if (PREFETCH && values) prefetch(values + tile.start, tile.length);
   if (!owners) FOR_ITEMS(i) words[i] = hash_of(words[i], seed);
   auto load_priorities = [&](u32(&to)[ITEMS<W>]) {
     if (priorities) load_items<W>(to, priorities + tile.start, tile.length);
@@ -99,16 +106,17 @@ INLINE void scatter(const W *keys, const u32 *priorities, const W *values, u32 n
   stage_items<W>(words, live, bins, counts, places, cursors + tile.segment * bins, staged, total);
   FOR_ITEMS(i) if (position(i) < total) {
     W hash = staged[position(i)];
-    u32 bin = bin_at[position(i)] = part_of(hash, bins);
+    u32 bin = part_of(hash, bins);
     keys_out[counts[bin] + position(i)] = hash * bins;
+    places[i] |= bin << 16;
   }
 
   u32 order[ITEMS<W>];
   load_priorities(order);
-  follow<W>(order, live, places, (u32 *)staged, total, bin_at, counts, priorities_out);
+  follow<W>(order, live, places, (u32 *)staged, total, counts, priorities_out);
   if (!values) return;
   load_items<W>(words, values + tile.start, tile.length);
-  follow<W>(words, live, places, staged, total, bin_at, counts, values_out);
+  follow<W>(words, live, places, staged, total, counts, values_out);
 }
 
 #define KERNELS(W)                                                                                                    \

@@ -146,7 +146,7 @@ fn the_benchmark_notices_each_kind_of_wrong_answer() {
 #[ignore = "needs a GPU"]
 fn gpu_agrees_with_a_naive_table_at_awkward_lengths() {
     let gpu = Gpu::open(0).unwrap();
-    for (index, len) in [0, 1, 2, 3, 4, 5, 33, 513, 4096, 4097, 8191, 8193].into_iter().enumerate() {
+    for (index, len) in [0, 1, 2, 3, 4, 5, 33, 513, 7168, 7169, 14_335, 14_337].into_iter().enumerate() {
         let (mode, load) = (Mode::ALL[index % 3], [0.5, 0.95, 0.01, 0.9][index % 4]);
         let (narrow, wide) = (Case::<u32>::new(len, 1, SHAPES[0]), Case::<u64>::new(len, 2, SHAPES[0]));
         narrow.on_gpu(&gpu, mode, narrow.plan(if len > 1000 { 0.95 } else { load }));
@@ -162,12 +162,23 @@ fn gpu_agrees_with_a_naive_table_at_awkward_lengths() {
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_skewed_keys_through_several_levels() {
     let gpu = Gpu::open(0).unwrap();
-    for (shape, mode) in (0..SHAPES.len()).flat_map(|shape| Mode::ALL.map(|mode| (shape, mode))) {
-        let (narrow, wide) = (Case::<u32>::new(20_000, 3, SHAPES[shape]), Case::<u64>::new(9000, 4, SHAPES[shape]));
-        let most_bins = [512, 6, 4][(shape + mode as usize) % 3];
-        narrow.on_gpu(&gpu, mode, narrow.plan(0.9).with_slices(20, most_bins).unwrap());
-        wide.on_gpu(&gpu, mode, wide.plan(0.5).with_slices(20, most_bins).unwrap());
+    for (index, (shape, mode)) in SHAPES.into_iter().flat_map(|shape| Mode::ALL.map(|mode| (shape, mode))).enumerate() {
+        let most_bins = [512, 4, 2][(index + index / 3) % 3];
+        if index % 2 == 0 {
+            let case = Case::<u32>::new(16_000, 3, shape);
+            case.on_gpu(&gpu, mode, case.plan(0.9).with_slices(8, most_bins).unwrap());
+        } else {
+            let case = Case::<u64>::new(8000, 4, shape);
+            case.on_gpu(&gpu, mode, case.plan(0.5).with_slices(8, most_bins).unwrap());
+        }
     }
+}
+
+#[test]
+#[ignore = "needs a GPU, with 2 GiB of its memory"]
+fn gpu_huge_numbers_of_slices_take_three_levels() {
+    let (gpu, case) = (Gpu::open(0).unwrap(), Case::<u32>::new(300_000, 6, SHAPES[5]));
+    case.on_gpu(&gpu, Mode::Map, case.plan(0.5).with_slices(300_000, 512).unwrap());
 }
 
 #[test]

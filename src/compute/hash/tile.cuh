@@ -2,10 +2,11 @@
 #pragma once
 #include "table.cuh"
 
-// There are at most as many bins as threads.
-constexpr u32 THREADS = 512;
-constexpr u32 TILE_BLOCKS = 2;
-template <class W> constexpr u32 ITEMS = 64 / sizeof(W);
+// Short runs are slow to write, so a tile is as large as every GPU's 64 KiB of shared memory allows.
+constexpr u32 THREADS = 1024, THREAD_BYTES = 56;
+constexpr u32 TILE_BLOCKS = 1;
+constexpr u32 MOST_BINS = 512;
+template <class W> constexpr u32 ITEMS = THREAD_BYTES / sizeof(W);
 template <class W> constexpr u32 TILE = THREADS * ITEMS<W>;
 
 #define FOR_ITEMS(i) _Pragma("unroll") for (u32 i = 0; i < ITEMS<W>; i++)
@@ -28,11 +29,11 @@ template <class W, class T> INLINE void load_items(T (&items)[ITEMS<W>], const T
 // Numbers the `live` items within their bins, and returns the count of bin threadIdx.x.
 template <class W>
 INLINE u32 rank_items(const W (&hashes)[ITEMS<W>], u32 live, u32 bins, u32 *counts, u32 (&ranks)[ITEMS<W>]) {
-  counts[threadIdx.x] = 0;
+  if (threadIdx.x < bins) counts[threadIdx.x] = 0;
   __syncthreads();
   FOR_ITEMS(i) ranks[i] = live >> i & 1 ? atomicAdd(&counts[part_of(hashes[i], bins)], 1u) : 0;
   __syncthreads();
-  return counts[threadIdx.x];
+  return threadIdx.x < bins ? counts[threadIdx.x] : 0;
 }
 
 // The part of a sorted tile that goes to bin threadIdx.x.
@@ -47,17 +48,17 @@ struct alignas(8) Run {
 template <class W>
 INLINE Run stage_items(const W (&hashes)[ITEMS<W>], u32 live, u32 bins, u32 *counts, u32 (&ranks)[ITEMS<W>],
                        u32 *cursors, W *staged, u32 &total) {
-  __shared__ u32 starts[THREADS];
-  u32 count = counts[threadIdx.x];
+  __shared__ u32 starts[MOST_BINS];
+  u32 count = threadIdx.x < bins ? counts[threadIdx.x] : 0;
   u32 room = count ? atomicAdd(&cursors[threadIdx.x], count) : 0;
   u32 start = block_exclusive_sum<THREADS>(count, total);
-  starts[threadIdx.x] = start;
+  if (threadIdx.x < bins) starts[threadIdx.x] = start;
   __syncthreads();
   FOR_ITEMS(i) if (live >> i & 1) {
     ranks[i] += starts[part_of(hashes[i], bins)];
     staged[ranks[i]] = hashes[i];
   }
-  counts[threadIdx.x] = room - start;
+  if (threadIdx.x < bins) counts[threadIdx.x] = room - start;
   __syncthreads();
   return {room - start, (u16)start, (u16)count};
 }

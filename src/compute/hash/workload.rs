@@ -43,11 +43,13 @@ pub enum Batch {
     Miss,
 }
 
-/// Row `i` has the value `i`, and key number `i / run % distinct`.
+/// Row `i` has the value `i`, and key number `(i >> run_bits) % distinct`.
 pub struct Workload<W> {
     n: u64,
-    run: u64,
-    pub distinct: u64,
+    run_bits: u32,
+    distinct: u64,
+    /// How often the rows go through all the keys, and the rows that are then left.
+    rounds: (u64, u64),
     /// How far strided keys are shifted.
     shift: Option<u32>,
     seed: u64,
@@ -64,13 +66,14 @@ impl<W: Word> Workload<W> {
                 "use a smaller --n; 32-bit keys reach 2G"
             );
         };
-        let (run, distinct) = match distribution {
-            Distribution::Uniform | Distribution::Strided => (1, n),
-            Distribution::Repeated => (2, n.div_ceil(8)),
-            Distribution::Equal => (1, n.min(1)),
+        let (run_bits, distinct) = match distribution {
+            Distribution::Uniform | Distribution::Strided => (0, n),
+            Distribution::Repeated => (1, n.div_ceil(8)),
+            Distribution::Equal => (0, n.min(1)),
         };
         let shift = (distribution == Distribution::Strided).then_some(spare.min(40));
-        Ok(Self { n, run, distinct, shift, seed, word: PhantomData })
+        let period = distinct.max(1) << run_bits;
+        Ok(Self { n, run_bits, distinct, rounds: (n / period, n % period), shift, seed, word: PhantomData })
     }
 
     /// Distinct for numbers below `2 * n`. With seed 0, 32-bit keys are those of tests/peers/hash.cu.
@@ -88,7 +91,7 @@ impl<W: Word> Workload<W> {
     }
 
     pub fn keys(&self) -> Result<Vec<W>> {
-        random::generate(self.n as usize, |row| self.key(row / self.run % self.distinct))
+        random::generate(self.n as usize, |row| self.key((row >> self.run_bits) % self.distinct))
     }
 
     pub fn values(&self) -> Result<Vec<W>> {
@@ -109,13 +112,14 @@ impl<W: Word> Workload<W> {
     }
 
     fn count(&self, number: u64) -> u64 {
-        let period = self.run * self.distinct;
-        self.n / period * self.run + (self.n % period).saturating_sub(number * self.run).min(self.run)
+        let ((rounds, left), run) = (self.rounds, 1 << self.run_bits);
+        rounds * run + left.saturating_sub(number * run).min(run)
     }
 
     /// The row in which a key has its `copy`th value.
     fn row(&self, number: u64, copy: u64) -> u64 {
-        (copy / self.run * self.distinct + number) * self.run + copy % self.run
+        let run = 1 << self.run_bits;
+        ((copy >> self.run_bits) * self.distinct + number) * run + (copy & (run - 1))
     }
 
     /// In `multi` mode, [`Batch::Every`] checks all of a key's values and [`Batch::Hit`] its first.

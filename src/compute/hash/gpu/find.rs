@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::partition::{Allotter, Source};
-use super::{TILE_THREADS, Table, kernel, modes, tile};
+use super::{MOST_BINS, TILE_BYTES, TILE_THREADS, Table, kernel, modes, tile};
 use crate::compute::hash::{Answers, Mode, Word};
 use crate::device::{Buffer, Kernel, Module, Span, module};
 use crate::error::Result;
@@ -11,8 +11,7 @@ use crate::error::Result;
 static KERNELS: Module = module!("hash_lookup");
 
 const PROBE_THREADS: usize = 256;
-const PROBES_IN_BLOCK: usize = 2 * PROBE_THREADS;
-const MOST_BINS: usize = TILE_THREADS;
+const PROBES_IN_BLOCK: usize = 4 * PROBE_THREADS;
 
 /// Room for a batch of queries and their answers.
 pub struct Finder<'t, W> {
@@ -58,8 +57,8 @@ impl<'t, W: Word> Finder<'t, W> {
         let binned = |bins: usize| -> Result<_> {
             Ok(Binned {
                 allotter: Allotter::new::<W>(gpu)?,
-                spread: kernel::<W>(gpu, &KERNELS, "spread")?,
-                collect: kernel::<W>(gpu, &KERNELS, "collect")?,
+                spread: kernel::<W>(gpu, &KERNELS, "spread")?.with_shared(TILE_BYTES)?,
+                collect: kernel::<W>(gpu, &KERNELS, "collect")?.with_shared(TILE_BYTES)?,
                 counters: gpu.alloc(bins + 1)?,
                 starts: gpu.alloc(bins)?,
                 words: gpu.alloc(batch)?,
@@ -94,13 +93,12 @@ impl<'t, W: Word> Finder<'t, W> {
 
     fn queue_probe(&self, queries: Span<W>, binned: bool, values: Span<W>, found: Span<u8>) -> Result<()> {
         let (table, n, blocks) = (self.table, queries.len() as u32, queries.len().div_ceil(PROBES_IN_BLOCK));
-        let (share, ahead) = (0u32, 0u32);
         #[rustfmt::skip]
         // SAFETY: the slices name only buckets that were built, and each query has room for its answer.
         unsafe {
             self.probe.launch(blocks, PROBE_THREADS, &[
                 &queries, &n, &u32::from(binned), &table.seed, &table.slices, &(table.slices.len() as u32),
-                &table.buckets, &table.bucket_bytes(), &share, &ahead, &values, &found,
+                &table.buckets, &values, &found,
             ])?;
         };
         Ok(())

@@ -22,8 +22,9 @@ pub const BATCH: usize = 64 << 20;
 // As in table.cuh and tile.cuh.
 const SLOTS: usize = 4;
 const BUCKET_WORDS: usize = 2 * SLOTS;
-const TILE_THREADS: usize = 512;
-const TILE_BYTES: usize = 64 * TILE_THREADS;
+const TILE_THREADS: usize = 1024;
+const TILE_BYTES: usize = 56 * TILE_THREADS;
+const MOST_BINS: usize = 512;
 /// For a pointer that a kernel can do without.
 const NULL: u64 = 0;
 

@@ -2,6 +2,7 @@
 
 use super::{BUCKET_WORDS, Table, Totals, kernel};
 use crate::compute::hash::Word;
+use crate::compute::radix::{Shape, Sorter};
 use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
 use crate::error::Result;
 
@@ -54,25 +55,23 @@ impl<'a> Numberer<'a> {
 pub struct Grouper<'a, W: Word> {
     measure: Kernel<'a>,
     sorted: Buffer<W>,
+    scratch: Buffer<u8>,
 }
 
 impl<'a, W: Word> Grouper<'a, W> {
     pub fn new(gpu: &'a Gpu, pairs: usize) -> Result<Self> {
-        Ok(Self { measure: kernel::<W>(gpu, &KERNELS, "measure")?, sorted: gpu.alloc(pairs)? })
+        let scratch = gpu.alloc(Shape::of::<W, W>(pairs).scratch_bytes() as usize)?;
+        Ok(Self { measure: kernel::<W>(gpu, &KERNELS, "measure")?, sorted: gpu.alloc(pairs)?, scratch })
     }
 
     pub fn bytes(pairs: usize) -> usize {
-        pairs * size_of::<W>()
+        pairs * size_of::<W>() + Shape::of::<W, W>(pairs).scratch_bytes() as usize
     }
 
     /// Fills the table's `grouped` and `counts`, and returns the keys in the same order.
     pub fn queue(&self, keys: Span<W>, values: Span<W>, table: &Table<W>) -> Result<Span<'_, W>> {
-        let mut pairs: Vec<_> = table.gpu.download(keys)?.into_iter().zip(table.gpu.download(values)?).collect();
-        pairs.sort_by_key(|pair| pair.0);
-        let (k, v): (Vec<W>, Vec<W>) = pairs.into_iter().unzip();
-        table.gpu.write(self.sorted.span(), &k)?;
-        table.gpu.write(table.grouped.span(), &v)?;
         let (sorted, n) = (self.sorted.span(), keys.len());
+        Sorter::new(table.gpu, self.scratch.span())?.queue_pairs((keys, values), (sorted, table.grouped.span()))?;
         // SAFETY: there is a count for each key.
         unsafe { self.measure.launch(n.div_ceil(THREADS), THREADS, &[&sorted, &(n as u32), &table.counts])? };
         Ok(sorted)

@@ -1,6 +1,6 @@
 //! Launches partition.cu, which splits pairs into slices.
 
-use super::{NULL, Plan, TILE_BYTES, TILE_THREADS, kernel, tile};
+use super::{MOST_BINS, NULL, Plan, TILE_BYTES, TILE_THREADS, kernel, tile};
 use crate::compute::hash::Word;
 use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
 use crate::error::Result;
@@ -48,7 +48,7 @@ impl<'a> Allotter<'a> {
     ) -> Result<()> {
         let (segments, all_bins) = (source.segments.map_or(1, |(_, ends)| ends.len()), counters.len() - 1);
         let (bins, taken) = ((all_bins / segments) as u32, counters.slice(all_bins..));
-        assert!(bins as usize <= TILE_THREADS && starts.len() >= all_bins);
+        assert!(bins as usize <= MOST_BINS && starts.len() >= all_bins);
         let (n, (old_owners, ends)) = (source.keys.len() as u32, source.addresses());
         let (unit, owners) = owners.map_or((1, NULL), |owners| (tile::<W>() as u32, owners.address()));
         // SAFETY: every bin has its counter and start, and `Plan::room` allows a spare tile for each.
@@ -68,13 +68,17 @@ impl<'a> Allotter<'a> {
     }
 }
 
-/// What a level writes.
-struct Level<W> {
+struct Level {
     bins: u32,
+    room: usize,
+    owners: Buffer<u32>,
+}
+
+/// What a level writes.
+struct Columns<W> {
     remainders: Buffer<W>,
     priorities: Buffer<u32>,
     values: Buffer<W>,
-    owners: Buffer<u32>,
 }
 
 /// The pairs of each slice.
@@ -89,7 +93,9 @@ pub struct Sliced<'s, W> {
 pub struct Partitioner<'a, W> {
     allotter: Allotter<'a>,
     scatter: Kernel<'a>,
-    levels: Vec<Level<W>>,
+    levels: Vec<Level>,
+    /// Levels write to these by turns.
+    sides: [Columns<W>; 2],
     starts: Buffer<u32>,
 }
 
@@ -98,23 +104,27 @@ pub fn optional<W: Word>(values: Span<W>) -> u64 {
     if values.len() == 0 { NULL } else { values.address() }
 }
 
+fn side_room(plan: &Plan, side: usize) -> usize {
+    (side..plan.bins.len()).step_by(2).map(|level| plan.room(level)).max().unwrap_or(0)
+}
+
 impl<'a, W: Word> Partitioner<'a, W> {
     pub fn new(gpu: &'a Gpu, plan: &Plan, with_values: bool) -> Result<Self> {
         let level = |(level, &bins): (usize, &usize)| {
             let room = plan.room(level);
-            Ok(Level {
-                bins: bins as u32,
-                remainders: gpu.alloc(room)?,
-                priorities: gpu.alloc(room)?,
-                values: gpu.alloc(if with_values { room } else { 0 })?,
-                // A tile that no segment takes is past the end of segment 0, and so is empty.
-                owners: gpu.zeros(room / tile::<W>())?,
-            })
+            // A tile that no segment takes is past the end of segment 0, and so is empty.
+            Ok(Level { bins: bins as u32, room, owners: gpu.zeros(room / tile::<W>())? })
+        };
+        let columns = |side: usize| -> Result<_> {
+            let room = side_room(plan, side);
+            let values = gpu.alloc(if with_values { room } else { 0 })?;
+            Ok(Columns { remainders: gpu.alloc(room)?, priorities: gpu.alloc(room)?, values })
         };
         Ok(Self {
             allotter: Allotter::new::<W>(gpu)?,
-            scatter: kernel::<W>(gpu, &KERNELS, "scatter")?.with_shared(TILE_BYTES + tile::<W>() * size_of::<u16>())?,
+            scatter: kernel::<W>(gpu, &KERNELS, "scatter")?.with_shared(TILE_BYTES)?,
             levels: plan.bins.iter().enumerate().map(level).collect::<Result<_>>()?,
+            sides: [columns(0)?, columns(1)?],
             starts: gpu.alloc(plan.slices())?,
         })
     }
@@ -125,8 +135,8 @@ impl<'a, W: Word> Partitioner<'a, W> {
     }
 
     pub fn bytes(plan: &Plan, with_values: bool) -> usize {
-        let places: usize = (0..plan.bins.len()).map(|level| plan.room(level)).sum();
-        let indices = places + places / tile::<W>() + plan.slices() + Self::counters(plan);
+        let places = side_room(plan, 0) + side_room(plan, 1);
+        let indices = places + plan.bins.len() * places / tile::<W>() + plan.slices() + Self::counters(plan);
         places * size_of::<W>() * (1 + usize::from(with_values)) + indices * size_of::<u32>()
     }
 
@@ -142,6 +152,7 @@ impl<'a, W: Word> Partitioner<'a, W> {
         let (mut source, mut priorities, mut segments) = (Source { keys, seed, segments: None }, NULL, 1);
         let mut cursors = counters;
         for (index, level) in self.levels.iter().enumerate() {
+            let to = &self.sides[index % 2];
             segments *= level.bins as usize;
             let owners = (index + 1 < self.levels.len()).then(|| level.owners.span());
             self.allotter.queue(source, counters.slice(..=segments), self.starts.span(), owners)?;
@@ -152,13 +163,17 @@ impl<'a, W: Word> Partitioner<'a, W> {
             unsafe {
                 self.scatter.launch(source.tiles(), TILE_THREADS, &[
                     &source.keys, &priorities, &optional(values), &n, &seed, &flip, &old_owners, &ends,
-                    &level.bins, &cursors, &level.remainders, &level.priorities, &level.values,
+                    &level.bins, &cursors, &to.remainders, &to.priorities, &to.values,
                 ])?;
             };
-            source = Source { keys: level.remainders.span(), seed, segments: Some((level.owners.span(), cursors)) };
-            (priorities, values) = (level.priorities.span().address(), level.values.span());
+            source = Source {
+                keys: to.remainders.slice(..level.room),
+                seed,
+                segments: Some((level.owners.span(), cursors)),
+            };
+            (priorities, values) = (to.priorities.span().address(), to.values.span());
         }
-        let priorities = self.levels[self.levels.len() - 1].priorities.span();
+        let priorities = self.sides[(self.levels.len() - 1) % 2].priorities.span();
         Ok(Sliced { remainders: source.keys, priorities, values, starts: self.starts.span(), ends: cursors })
     }
 }

@@ -1,13 +1,12 @@
 //! How many slices a table has, and in which steps the pairs are split among them.
 
-use super::{SLOTS, TILE_THREADS, tile};
+use super::{MOST_BINS, SLOTS, tile};
 use crate::error::{Result, bail};
 
 /// The keys that a slice gets on average, in bytes. build.cu has room for a quarter more.
 const SLICE_BYTES: usize = 8192;
 /// Below this load, a slice's buckets would outgrow shared memory before its keys.
 const SPARSE: f64 = 0.5;
-const MOST_BINS: usize = TILE_THREADS;
 /// [`Plan::spread`] has this many bits after the point.
 const FRACTION_BITS: u32 = 16;
 
