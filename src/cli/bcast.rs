@@ -12,7 +12,7 @@ use crate::net::bcast::{
 };
 use crate::net::mpi::Launcher;
 use crate::process;
-use crate::report::{Bytes, Sink, Table, figure, printable};
+use crate::report::{Bytes, Sink, Table, counted, figure, printable};
 
 const DEFAULT_RANKS: usize = 2;
 const MOST_ITERATIONS: usize = 100_000_000;
@@ -231,7 +231,6 @@ fn print_delivery(delivery: &Delivery, layout: &Layout, ui: &Ui) -> Result<()> {
 
 /// Such as `4 ranks on 2 hosts over MPICH 4.0.2`.
 fn describe(layout: &Layout) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let hosts = layout.hosts.iter().collect::<std::collections::HashSet<_>>().len();
     format!("{} on {} over {}", counted(layout.ranks, "rank"), counted(hosts, "host"), printable(layout.medium()))
 }

@@ -9,11 +9,9 @@ mod text;
 
 pub use measurement::{Hardware, Measurement, measurement_table};
 pub use saved::{Checks, SavedCheck};
-#[cfg(test)]
-pub use sink::Quiet;
-pub use sink::{Progress, Sink, Unit};
+pub use sink::{Progress, Quiet, Sink, Unit};
 pub use table::Table;
-pub use text::{Bytes, Float, csv_text, figure, printable};
+pub use text::{Bytes, Float, counted, csv_text, figure, printable};
 
 use serde::{Deserialize, Serialize};
 

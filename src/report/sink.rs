@@ -23,10 +23,9 @@ impl Progress for () {
     fn advance(&self, _: u64) {}
 }
 
-#[cfg(test)]
+/// Drops all that it is sent.
 pub struct Quiet;
 
-#[cfg(test)]
 impl Sink for Quiet {
     fn warn(&self, _: &str) {}
 

@@ -39,6 +39,12 @@ pub fn figure(value: f64) -> String {
     format!("{value:.*}", decimals.clamp(0.0, 6.0) as usize)
 }
 
+/// Such as `1 GPU` and `2 processes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+}
+
 /// Escapes control characters other than tab and newline, which would drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let drives = |c: char| c.is_control() && c != '\n' && c != '\t';

@@ -16,7 +16,7 @@ PATHS = [
 
 def gpu(bench: Bench) -> Iterator[Row]:
     def ours() -> dict[tuple[str, int], float]:
-        flags = ["--device", "gpu:0", "--only", "device,link", "--sizes", "1G", "--trials", "7"]
+        flags = ["--device", "gpu:0", "--only", "device,link", "--sizes", "1G", "--trials", "5"]
         rows = bench.measurements("bandwidth", *flags)
         return {(m["name"], m["items"]): m["median_us"] for m in rows if m["params"].get("memory") != "pageable"}
 

@@ -43,8 +43,18 @@ def build() -> None:
         module = BUILT / ptx.name.replace(".70.ptx", ".so")
         if stale(module, [ptx, *files, HERE / "cuda.h", HERE / "runtime.h"]):
             entries = "".join(f"STANDIN_KERNEL({name})\n" for name in re.findall(r"\.entry (\w+)", text))
-            includes = ["-include", HERE / "cuda.h", "-include", files[0], "-I", ROOT / "src"]
-            command = [*COMPILE, *KERNEL_FLAGS, *includes, "-o", module, "-xc++", "-", "-xnone", DRIVER]
+            includes: list[str | Path] = ["-include", HERE / "cuda.h", "-include", files[0], "-I", ROOT / "src"]
+            command: list[str | Path] = [
+                *COMPILE,
+                *KERNEL_FLAGS,
+                *includes,
+                "-o",
+                module,
+                "-xc++",
+                "-",
+                "-xnone",
+                DRIVER,
+            ]
             subprocess.run(command, input=entries, text=True, check=True)
 
 

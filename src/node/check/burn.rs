@@ -7,14 +7,15 @@ use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
 
 use super::health::grade_of_slowdowns;
-use super::row::{Finding, Grade, counted};
-use super::work::{Unheard, matrix_side, scaled, square_exactly};
+use super::row::{Finding, Grade};
+use super::work::{matrix_side, scaled, square_exactly};
 use super::worker::enter;
 use crate::compute::matpow::{Plan, Power};
 use crate::data::random;
 use crate::device::{Device, Gpu, nvml};
 use crate::error::{Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, fitting};
+use crate::report::{Quiet, counted};
 use crate::timing::{Stats, timed};
 
 /// Thirty products, so that the copies around them leave the GPU idle only briefly.
@@ -63,7 +64,7 @@ fn repeat(device: &Device, gpu: &Gpu, length: Duration) -> Result<Vec<f64>> {
     square_exactly::<f32>(device, side)?;
     let power = Power { side, exponent: EXPONENT, stochastic: true };
     let base = random::generate(side * side, |cell| (random::mix(cell) >> 40) as f32 / (side << 23) as f32)?;
-    let (plan, patterns) = (Plan::new(gpu, power, &Unheard)?, Patterns::new(gpu)?);
+    let (plan, patterns) = (Plan::new(gpu, power, &Quiet)?, Patterns::new(gpu)?);
     let words = gpu.alloc(fitting(scaled(gpu, 32 << 20), gpu.free_memory()?))?;
     let (first, start, mut times) = (plan.raise(&base)?, Instant::now(), Vec::new());
     while times.is_empty() || start.elapsed() < length {

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Probe;
 use super::row::Grade::{self, Fail, Pass, Skip, Warn};
-use super::row::{Finding, Row, counted};
+use super::row::{Finding, Row};
 use super::survey::{Card, Cuda, Managed, Slot};
 use crate::error::{Result, Status};
+use crate::report::counted;
 
 const BY_VARIABLE: &str = "hidden by CUDA_VISIBLE_DEVICES";
 const BY_WALL: &str = "hidden by a cgroup or a container";

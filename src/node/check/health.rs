@@ -7,11 +7,12 @@ use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{EccCounter, MemoryError};
 use nvml_wrapper::error::{NvmlError, nvml_sym, nvml_try};
 
+use super::row::Finding;
 use super::row::Grade::{self, Fail, Pass, Skip, Warn};
-use super::row::{Finding, counted};
 use super::survey::{Card, attribute};
 use super::{Probe, Settings};
 use crate::device::nvml;
+use crate::report::counted;
 
 type Answer<T = Finding> = Result<T, NvmlError>;
 

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
+use super::row::Finding;
 use super::row::Grade::{Fail, Pass, Skip, Warn};
-use super::row::{Finding, counted};
 use super::survey::{attribute, entries, file_name};
 use super::{Probe, Settings, speed};
 use crate::error::{Result, Status};
 use crate::net::{mpi, srcaddr, ucx};
 use crate::process::host_name;
-use crate::report::Bytes;
+use crate::report::{Bytes, counted};
 
 /// RDMA locks every buffer that it registers, so a lower limit stops real jobs.
 const AMPLE_LOCKED_BYTES: u64 = 16 << 30;

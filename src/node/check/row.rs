@@ -122,20 +122,6 @@ impl Verdict {
     }
 }
 
-/// Such as `1 GPU` and `2 GPUs`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{count} {noun}{}",
-        if count == 1 {
-            ""
-        } else if noun.ends_with('s') {
-            "es"
-        } else {
-            "s"
-        }
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

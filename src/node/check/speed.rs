@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::baseline::Baseline;
 use super::row::{Finding, Grade};
-use super::work::{self, Unheard};
+use super::work;
 use crate::compute::matpow::{self, Engine, Power};
 use crate::data::DType;
 use crate::device::{Device, Gpu, nvml};
@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::node::bandwidth::{self, Direction, Link, fitting};
 use crate::node::synctest::Wait;
 use crate::process::free_memory;
-use crate::report::{Measurement, figure};
+use crate::report::{Measurement, Quiet, figure};
 use crate::timing::Sampler;
 
 const SAMPLER: Sampler = Sampler { trials: None, budget: Duration::from_millis(100) };
@@ -122,7 +122,7 @@ pub fn pcie_bandwidth(gpu: &Gpu, managed: bool, baseline: &Baseline) -> Result<F
 pub fn matrix(device: &Device, gpu: &Gpu, baseline: &Baseline) -> Result<Finding> {
     let power = Power { side: work::matrix_side(gpu), exponent: 4, stochastic: false };
     let benchmark = matpow::Benchmark { power, dtype: DType::F32, seed: 0 };
-    let (engine, measurement) = matpow::benchmark(device, &benchmark, &SAMPLER, &Unheard)?;
+    let (engine, measurement) = matpow::benchmark(device, &benchmark, &SAMPLER, &Quiet)?;
     work::square_exactly::<f32>(device, power.side)?;
     let lanes = if gpu.info.compute_capability <= 80 { 64 } else { 128 };
     let peak = gpu.info.clock_khz.map(|khz| (2 * lanes * gpu.info.multiprocessors * khz) as f64 / 1e6);

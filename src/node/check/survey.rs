@@ -10,11 +10,10 @@ use nvml_wrapper::enum_wrappers::device::ComputeMode;
 use nvml_wrapper::error::NvmlError;
 use serde::{Deserialize, Serialize};
 
-use super::row::counted;
 use super::worker::enter;
 use crate::device::{Info, cuda_version, gpu_count, nvml};
 use crate::error::{Error, Result};
-use crate::report::Bytes;
+use crate::report::{Bytes, counted};
 
 /// A GPU is busy above this utilisation, or with more memory in use than a desktop takes.
 const IDLE_PERCENT: u32 = 10;

@@ -1,31 +1,20 @@
 //! The probes that give a GPU work and look at nothing but the answer.
 
 use super::Probe;
-use super::row::{Finding, Grade, counted};
+use super::row::{Finding, Grade};
 use super::worker::enter;
 use crate::compute::{hash, matpow, radix, reduce_by_key, warpsum};
 use crate::data::{DType, random};
 use crate::device::{Buffer, Device, Gpu};
 use crate::error::{Context, Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, WORD};
-use crate::report::{Bytes, Progress, Sink, Unit};
+use crate::report::{Bytes, Quiet, counted};
 use crate::timing::Sampler;
 
 /// Memory is taken in blocks, since what is free need not be in one piece.
 const BLOCK_BYTES: usize = 1 << 30;
 /// This much of each block is also compared by the CPU, which does not share the GPU's faults.
 const SAMPLE_WORDS: usize = 1 << 17;
-
-/// For the remarks of a benchmark, which a row has no place for.
-pub struct Unheard;
-
-impl Sink for Unheard {
-    fn warn(&self, _: &str) {}
-
-    fn progress(&self, _: &str, _: u64, _: Unit) -> Box<dyn Progress> {
-        Box::new(())
-    }
-}
 
 /// Work grows with the GPU, so that it fills a large one and is quick on a small one.
 pub fn scaled(gpu: &Gpu, for_each_multiprocessor: usize) -> usize {
@@ -101,7 +90,7 @@ pub fn primitive(probe: Probe, device: &Device, gpu: &Gpu) -> Result<Finding> {
         }
         _ => {
             let power = matpow::Power { side: 50, exponent: 10_000, stochastic: true };
-            matpow::benchmark(device, &matpow::Benchmark { power, dtype: DType::F64, seed }, &sampler, &Unheard)?;
+            matpow::benchmark(device, &matpow::Benchmark { power, dtype: DType::F64, seed }, &sampler, &Quiet)?;
             square_exactly::<f64>(device, power.side)?;
             "powers of a matrix".to_owned()
         }
@@ -114,7 +103,7 @@ pub fn primitive(probe: Probe, device: &Device, gpu: &Gpu) -> Result<Finding> {
 pub fn square_exactly<T: matpow::Real>(device: &Device, side: usize) -> Result<()> {
     let base = random::generate(side * side, |cell| T::nearest((random::mix(cell) % 16) as f64))?;
     let power = matpow::Power { side, exponent: 2, stochastic: false };
-    let square = matpow::raise(device, &base, power, None, &Unheard)?.cells;
+    let square = matpow::raise(device, &base, power, None, &Quiet)?.cells;
     let weights: Vec<f64> = (1..=side).map(|weight| weight as f64).collect();
     let whole = square.iter().all(|&cell| cell.into().fract() == 0.0);
     if !whole || matpow::apply(&square, &weights) != matpow::apply(&base, &matpow::apply(&base, &weights)) {
