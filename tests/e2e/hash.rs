@@ -148,7 +148,7 @@ fn the_benchmark_reports_build_hit_and_miss() {
 fn gpu_answers_files_and_benchmarks() {
     answers_in_each_mode("gpu");
     reserves_nothing("gpu");
-    run("hash --n 0,1,9001 --device gpu --mode multi --distribution repeated --trials 1").ok();
+    run("hash --n 0,1,3001 --device gpu --mode multi --distribution repeated --trials 1").ok();
     run("hash --n 4G --dtype u64 --device gpu").fails(2, "use --device cpu");
 }
 

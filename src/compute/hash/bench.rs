@@ -11,6 +11,9 @@ use crate::process::require_memory;
 use crate::report::Measurement;
 use crate::timing::{GpuTimer, Sampler, Stats, timed};
 
+/// With more pairs, the CPU would take many seconds to give the figure that stands beside the GPU's.
+const MOST_COMPARED: usize = 64 << 20;
+
 #[derive(Clone, Copy)]
 pub struct Benchmark {
     pub spec: Spec,
@@ -54,7 +57,9 @@ fn run<W: Word>(device: &Device, benchmark: &Benchmark) -> Result<(Footprint, Ve
     if let Device::Gpu(gpu) = device {
         gpu.require_memory(gpu::bytes_for::<W>(spec, n, n)?, &job)?;
     }
-    require_memory(6 * column_bytes + answer_bytes + cpu::Table::<W>::bytes_for(spec, n), &job)?;
+    let uses_cpu = matches!(device, Device::Cpu) || n <= MOST_COMPARED;
+    let table_bytes = if uses_cpu { cpu::Table::<W>::bytes_for(spec, n) } else { 0 };
+    require_memory(6 * column_bytes + answer_bytes + table_bytes, &job)?;
     let values = if spec.mode == Mode::Compact { Vec::new() } else { workload.values()? };
     let batches = [(Batch::Hit, workload.queries(Batch::Hit)?), (Batch::Miss, workload.queries(Batch::Miss)?)];
     let trial = Trial { spec, keys: workload.keys()?, values, batches, workload };
@@ -66,7 +71,8 @@ fn run<W: Word>(device: &Device, benchmark: &Benchmark) -> Result<(Footprint, Ve
         }
         Device::Gpu(gpu) => {
             let (footprint, stats) = trial.on_gpu(gpu, &sampler)?;
-            (footprint, stats, trial.with_copies(gpu)?, trial.on_cpu(|once| Sampler::glance(once))?.1)
+            let on_cpu = if uses_cpu { trial.on_cpu(|once| Sampler::glance(once))?.1 } else { Vec::new() };
+            (footprint, stats, trial.with_copies(gpu)?, on_cpu)
         }
     };
     let built = size_of_val(&trial.keys[..]) + size_of_val(&trial.values[..]) + footprint.table_bytes;
@@ -129,13 +135,12 @@ impl<W: Word> Trial<W> {
 
     fn on_gpu(&self, gpu: &Gpu, sampler: &Sampler) -> Result<(Footprint, Vec<Stats>)> {
         let (timer, pairs, mode) = (GpuTimer::new(gpu)?, self.keys.len(), self.spec.mode);
-        let (keys, values) = (gpu.upload(&self.keys)?, gpu.upload(&self.values)?);
-        let builder =
-            gpu::Builder::build(gpu, mode, gpu::Plan::new::<W>(pairs, self.spec.load)?, keys.span(), values.span())?;
+        let input = gpu::Pairs::upload(gpu, mode, &self.keys, &self.values)?;
+        let builder = gpu::Builder::build(gpu, gpu::Plan::new::<W>(pairs, self.spec.load)?, &input)?;
         builder.spoil()?;
         let mut stats = vec![timer.sample(sampler, || builder.queue())?];
         let table = builder.finish()?;
-        drop((keys, values));
+        drop(input);
 
         let grouped = table.grouped()?;
         let find = |queries: &[W], answers: &mut Answers<W>| table.find(queries, answers, gpu::BATCH);

@@ -2,6 +2,7 @@
 //! is its own, so that it meets them in input order and shares nothing.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::zeroed_vec;
@@ -46,20 +47,28 @@ impl Router {
         ((u64::from((hash >> 25) as u32) * self.shards as u64) >> 32) as usize
     }
 
-    /// Calls `visit(row, hash)` for each key of a shard, in order.
+    /// Calls `visit(rows, key, hash)` for each run of one key that is the shard's, in order.
     #[inline]
-    fn each_of<W: Word>(&self, shard: usize, keys: &[W], mut visit: impl FnMut(usize, u64)) {
+    fn each_of<W: Word>(&self, shard: usize, keys: &[W], mut visit: impl FnMut(Range<usize>, W, u64)) {
         const BLOCK: usize = 1024;
-        let mut own = [(0, 0); BLOCK];
-        for (block, keys) in keys.chunks(BLOCK).enumerate() {
+        let (mut own, mut end) = ([(0, 0); BLOCK], 0);
+        while end < keys.len() {
             // Picked without a branch, which would be mispredicted between one cache miss and the next.
-            let mut picked = 0;
-            for (offset, &key) in keys.iter().enumerate() {
+            let (start, mut picked) = (end, 0);
+            let block = &keys[start..keys.len().min(start + BLOCK)];
+            for (offset, &key) in block.iter().enumerate() {
                 let hash = self.hash(key);
-                own[picked] = (block * BLOCK + offset, hash);
+                own[picked] = (start + offset, hash);
                 picked += usize::from(self.shard(hash) == shard);
             }
-            own[..picked].iter().for_each(|&(row, hash)| visit(row, hash));
+            for &(row, hash) in &own[..picked] {
+                if row >= end {
+                    let key = keys[row];
+                    end = row + 1 + keys[row + 1..].iter().take_while(|&&next| next == key).count();
+                    visit(row..end, key, hash);
+                }
+            }
+            end = end.max(start + block.len());
         }
     }
 }
@@ -92,12 +101,12 @@ impl<W: Word> Table<W> {
         let capacity = shard_capacity(keys.len(), shards, spec.load);
         let shards = (0..shards).into_par_iter().map(|shard| {
             let mut table = Shard::with_capacity(capacity);
-            router.each_of(shard, keys, |row, hash| {
-                let entry = table.entry(hash, |pair| pair.0 == keys[row], |pair| router.hash(pair.0));
+            router.each_of(shard, keys, |rows, key, hash| {
+                let entry = table.entry(hash, |pair| pair.0 == key, |pair| router.hash(pair.0));
                 match spec.mode {
-                    Mode::Map => drop(entry.insert((keys[row], values[row]))),
-                    Mode::Compact => drop(entry.or_insert((keys[row], W::from_index(row)))),
-                    Mode::Multi => increment(&mut entry.or_insert((keys[row], W::default())).into_mut().1),
+                    Mode::Map => drop(entry.insert((key, values[rows.end - 1]))),
+                    Mode::Compact => drop(entry.or_insert((key, W::from_index(rows.start)))),
+                    Mode::Multi => add(&mut entry.or_insert((key, W::default())).into_mut().1, rows.len()),
                 }
             });
             table
@@ -146,11 +155,12 @@ impl<W: Word> Table<W> {
                     for (_, count) in table.iter_mut() {
                         next += std::mem::replace(count, W::from_index(next)).index();
                     }
-                    router.each_of(shard, keys, |row, hash| {
-                        let pair = table.find(hash, |pair| pair.0 == keys[row]).expect("every key was inserted");
+                    router.each_of(shard, keys, |rows, key, hash| {
+                        let pair = table.find(hash, |pair| pair.0 == key).expect("every key was inserted");
                         let start = pair.1.index() - base;
-                        grouped[start + counts[start].index()] = values[row];
-                        increment(&mut counts[start]);
+                        let (next, values) = (start + counts[start].index(), &values[rows]);
+                        grouped[next..][..values.len()].copy_from_slice(values);
+                        add(&mut counts[start], values.len());
                     });
                 });
             }
@@ -185,6 +195,6 @@ impl<W: Word> Table<W> {
 }
 
 #[inline]
-fn increment<W: Word>(count: &mut W) {
-    *count = W::cut(count.bits() + 1);
+fn add<W: Word>(count: &mut W, more: usize) {
+    *count = W::from_index(count.index() + more);
 }

@@ -106,11 +106,11 @@ INLINE void collect(const W *binned_values, const u8 *binned_found, u32 n, u32 b
                 const Bucket<W> *table, W *values, u8 *found) {                                                      \
     probe(queries, n, hashed, seed, slices, slice_count, table, values, found);                                      \
   }                                                                                                                  \
-  extern "C" __global__ void __launch_bounds__(THREADS, TILE_BLOCKS)                                                 \
+  extern "C" __global__ void __launch_bounds__(THREADS)                                                              \
       spread_##W(const W *queries, u32 n, u64 seed, u32 bins, u32 *cursors, W *hashes, u16 *places, Run *runs) {     \
     spread(queries, n, seed, bins, cursors, hashes, places, runs);                                                   \
   }                                                                                                                  \
-  extern "C" __global__ void __launch_bounds__(THREADS, TILE_BLOCKS)                                                 \
+  extern "C" __global__ void __launch_bounds__(THREADS)                                                              \
       collect_##W(const W *binned_values, const u8 *binned_found, u32 n, u32 bins, const u16 *places,                \
                   const Run *runs, W *values, u8 *found) {                                                           \
     collect(binned_values, binned_found, n, bins, places, runs, values, found);                                      \

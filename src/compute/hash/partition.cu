@@ -71,14 +71,6 @@ INLINE void follow(const T (&items)[ITEMS<W>], u32 live, const u32 (&places)[ITE
   FOR_ITEMS(i) if (position(i) < total) to[shifts[places[i] >> 16] + position(i)] = staged[position(i)];
 }
 
-constexpr bool PREFETCH = true;
-// Asks the L2 for a column, since no other block shares the multiprocessor to hide the wait for it.
-template <class T> INLINE void prefetch(const T *tile, u32 length) {
-#ifdef __CUDA_ARCH__
-  if (u32 item = threadIdx.x * (64 / sizeof(T)); item < length) asm volatile("prefetch.global.L2 [%0];" ::"l"(tile + item));
-#endif
-}
-
 template <class W>
 INLINE void scatter(const W *keys, const u32 *priorities, const W *values, u32 n, u64 seed, u32 flip, const u32 *owners,
                     const u32 *ends, u32 bins, u32 *cursors, W *keys_out, u32 *priorities_out, W *values_out) {
@@ -89,8 +81,6 @@ INLINE void scatter(const W *keys, const u32 *priorities, const W *values, u32 n
   W words[ITEMS<W>];
   u32 places[ITEMS<W>], live = items_within<W>(tile.length), total;
   load_items<W>(words, keys + tile.start, tile.length);
-  if (PREFETCH && priorities) prefetch(priorities + tile.start, tile.length);
-  if (PREFETCH && values) prefetch(values + tile.start, tile.length);
   if (!owners) FOR_ITEMS(i) words[i] = hash_of(words[i], seed);
   auto load_priorities = [&](u32(&to)[ITEMS<W>]) {
     if (priorities) load_items<W>(to, priorities + tile.start, tile.length);
@@ -124,7 +114,7 @@ INLINE void scatter(const W *keys, const u32 *priorities, const W *values, u32 n
       count_##W(const W *keys, u32 n, u64 seed, const u32 *owners, const u32 *ends, u32 bins, u32 *totals) {          \
     count(keys, n, seed, owners, ends, bins, totals);                                                                 \
   }                                                                                                                   \
-  extern "C" __global__ void __launch_bounds__(THREADS, TILE_BLOCKS) scatter_##W(                                     \
+  extern "C" __global__ void __launch_bounds__(THREADS) scatter_##W(                                                  \
       const W *keys, const u32 *priorities, const W *values, u32 n, u64 seed, u32 flip, const u32 *owners,            \
       const u32 *ends, u32 bins, u32 *cursors, W *keys_out, u32 *priorities_out, W *values_out) {                     \
     scatter(keys, priorities, values, n, seed, flip, owners, ends, bins, cursors, keys_out, priorities_out,           \

@@ -63,8 +63,8 @@ impl<W: Word> Case<W> {
 
     /// Asks directly in several batches, and then through bins.
     fn on_gpu(&self, gpu: &Gpu, mode: Mode, plan: gpu::Plan) {
-        let (keys, values) = (gpu.upload(&self.keys).unwrap(), gpu.upload(self.values(mode)).unwrap());
-        let table = gpu::Builder::build(gpu, mode, plan, keys.span(), values.span()).unwrap().finish().unwrap();
+        let pairs = gpu::Pairs::upload(gpu, mode, &self.keys, self.values(mode)).unwrap();
+        let table = gpu::Builder::build(gpu, plan, &pairs).unwrap().finish().unwrap();
         let n = self.queries.len();
         let (mut direct, mut binned) = (Answers::new(mode, n), Answers::new(mode, n));
         table.find(&self.queries, &mut direct, n / 2 + 1).unwrap();

@@ -4,7 +4,6 @@
 
 // Short runs are slow to write, so a tile is as large as every GPU's 64 KiB of shared memory allows.
 constexpr u32 THREADS = 1024, THREAD_BYTES = 56;
-constexpr u32 TILE_BLOCKS = 1;
 constexpr u32 MOST_BINS = 512;
 template <class W> constexpr u32 ITEMS = THREAD_BYTES / sizeof(W);
 template <class W> constexpr u32 TILE = THREADS * ITEMS<W>;

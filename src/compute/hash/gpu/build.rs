@@ -17,17 +17,34 @@ const TOTALS: usize = size_of::<Totals>() / size_of::<u32>();
 /// A slice is full less than once in 10^10 builds, so a GPU that says so this often is wrong.
 const MOST_TRIES: usize = 8;
 
+/// Pairs on the GPU.
+pub struct Pairs<W> {
+    mode: Mode,
+    keys: Buffer<W>,
+    values: Buffer<W>,
+    /// In `multi` mode, the scratch that their sorter borrows.
+    sorting: Buffer<u8>,
+}
+
+impl<W: Word> Pairs<W> {
+    /// `values` is empty in `compact` mode.
+    pub fn upload(gpu: &Gpu, mode: Mode, keys: &[W], values: &[W]) -> Result<Self> {
+        assert_eq!(values.len(), if mode == Mode::Compact { 0 } else { keys.len() });
+        let sorting = gpu.alloc(if mode == Mode::Multi { Grouper::<W>::sorting_bytes(keys.len()) } else { 0 })?;
+        Ok(Self { mode, keys: gpu.upload(keys)?, values: gpu.upload(values)?, sorting })
+    }
+}
+
 /// A table with all that it takes to build it again.
 pub struct Builder<'a, 's, W: Word> {
     table: Table<'a, W>,
     plan: Plan,
-    keys: Span<'s, W>,
-    values: Span<'s, W>,
+    pairs: &'s Pairs<W>,
     /// The totals, and then the partitioner's counters, so that one fill clears them all.
     counters: Buffer<u32>,
     partitioner: Partitioner<'a, W>,
     build: Kernel<'a>,
-    extra: Extra<'a, W>,
+    extra: Extra<'s, W>,
 }
 
 /// What a mode adds to the build.
@@ -37,12 +54,12 @@ enum Extra<'a, W: Word> {
     Compact(Box<Numberer<'a>>),
 }
 
-impl<'a, 's, W: Word> Builder<'a, 's, W> {
+impl<'a: 's, 's, W: Word> Builder<'a, 's, W> {
     /// Builds the table, again with more slices and another seed for as long as a slice is full.
-    pub fn build(gpu: &'a Gpu, mode: Mode, mut plan: Plan, keys: Span<'s, W>, values: Span<'s, W>) -> Result<Self> {
-        assert!(keys.len() == plan.pairs && values.len() == if mode == Mode::Compact { 0 } else { plan.pairs });
+    pub fn build(gpu: &'a Gpu, mut plan: Plan, pairs: &'s Pairs<W>) -> Result<Self> {
+        assert_eq!(pairs.keys.len(), plan.pairs);
         for _ in 0..MOST_TRIES {
-            let builder = Self::new(gpu, mode, plan, keys, values)?;
+            let builder = Self::new(gpu, plan, pairs)?;
             builder.queue()?;
             if builder.totals()?.full == 0 {
                 return Ok(builder);
@@ -52,7 +69,8 @@ impl<'a, 's, W: Word> Builder<'a, 's, W> {
         Err(Error::no(format!("wrong result: the GPU finds the table full after it has grown {MOST_TRIES} times")))
     }
 
-    fn new(gpu: &'a Gpu, mode: Mode, plan: Plan, keys: Span<'s, W>, values: Span<'s, W>) -> Result<Self> {
+    fn new(gpu: &'a Gpu, plan: Plan, pairs: &'s Pairs<W>) -> Result<Self> {
+        let mode = pairs.mode;
         let grouped = if mode == Mode::Multi { plan.pairs } else { 0 };
         let table = Table {
             gpu,
@@ -66,21 +84,12 @@ impl<'a, 's, W: Word> Builder<'a, 's, W> {
         };
         let extra = match mode {
             Mode::Map => Extra::Map,
-            Mode::Multi => Extra::Multi(Box::new(Grouper::new(gpu, plan.pairs)?)),
+            Mode::Multi => Extra::Multi(Box::new(Grouper::new(gpu, plan.pairs, pairs.sorting.span())?)),
             Mode::Compact => Extra::Compact(Box::new(Numberer::new::<W>(gpu, plan.pairs)?)),
         };
         let counters = gpu.alloc(TOTALS + Partitioner::<W>::counters(&plan))?;
         let partitioner = Partitioner::new(gpu, &plan, mode == Mode::Map)?;
-        Ok(Self {
-            table,
-            plan,
-            keys,
-            values,
-            counters,
-            partitioner,
-            build: kernel::<W>(gpu, &KERNELS, "build")?,
-            extra,
-        })
+        Ok(Self { table, plan, pairs, counters, partitioner, build: kernel::<W>(gpu, &KERNELS, "build")?, extra })
     }
 
     /// The memory that a build takes beside its pairs and its table.
@@ -95,14 +104,15 @@ impl<'a, 's, W: Word> Builder<'a, 's, W> {
 
     /// Queues a whole build.
     pub fn queue(&self) -> Result<()> {
-        let (table, none) = (&self.table, self.values.slice(..0));
+        let (table, keys, values) = (&self.table, self.pairs.keys.span(), self.pairs.values.span());
+        let none = values.slice(..0);
         table.gpu.stream.fill(self.counters.span(), 0)?;
         // The other modes start from a table of each key's first row.
         match &self.extra {
-            Extra::Map => self.queue_slices(self.keys, self.values, 0),
-            Extra::Multi(grouper) => self.queue_slices(grouper.queue(self.keys, self.values, table)?, none, !0),
+            Extra::Map => self.queue_slices(keys, values, 0),
+            Extra::Multi(grouper) => self.queue_slices(grouper.queue(keys, values, table)?, none, !0),
             Extra::Compact(numberer) => {
-                self.queue_slices(self.keys, none, !0)?;
+                self.queue_slices(keys, none, !0)?;
                 numberer.queue(table, self.counters.slice(..TOTALS).cast())
             }
         }

@@ -6,7 +6,7 @@ mod modes;
 mod partition;
 mod plan;
 
-pub use build::Builder;
+pub use build::{Builder, Pairs};
 pub use find::Finder;
 pub use plan::Plan;
 
@@ -100,8 +100,7 @@ pub fn bytes_for<W: Word>(spec: Spec, pairs: usize, batch: usize) -> Result<u128
 /// Builds a table from pairs in host memory. `values` is empty in `compact` mode.
 pub fn build<'a, W: Word>(gpu: &'a Gpu, spec: Spec, keys: &[W], values: &[W]) -> Result<Table<'a, W>> {
     let plan = Plan::new::<W>(keys.len(), spec.load)?;
-    let (keys, values) = (gpu.upload(keys)?, gpu.upload(values)?);
-    Builder::build(gpu, spec.mode, plan, keys.span(), values.span())?.finish()
+    Builder::build(gpu, plan, &Pairs::upload(gpu, spec.mode, keys, values)?)?.finish()
 }
 
 /// The items in a tile.

@@ -55,23 +55,27 @@ impl<'a> Numberer<'a> {
 pub struct Grouper<'a, W: Word> {
     measure: Kernel<'a>,
     sorted: Buffer<W>,
-    scratch: Buffer<u8>,
+    sorter: Sorter<'a>,
 }
 
 impl<'a, W: Word> Grouper<'a, W> {
-    pub fn new(gpu: &'a Gpu, pairs: usize) -> Result<Self> {
-        let scratch = gpu.alloc(Shape::of::<W, W>(pairs).scratch_bytes() as usize)?;
-        Ok(Self { measure: kernel::<W>(gpu, &KERNELS, "measure")?, sorted: gpu.alloc(pairs)?, scratch })
+    pub fn new(gpu: &'a Gpu, pairs: usize, sorting: Span<'a, u8>) -> Result<Self> {
+        let sorter = Sorter::new(gpu, sorting)?;
+        Ok(Self { measure: kernel::<W>(gpu, &KERNELS, "measure")?, sorted: gpu.alloc(pairs)?, sorter })
     }
 
     pub fn bytes(pairs: usize) -> usize {
-        pairs * size_of::<W>() + Shape::of::<W, W>(pairs).scratch_bytes() as usize
+        pairs * size_of::<W>() + Self::sorting_bytes(pairs)
+    }
+
+    pub fn sorting_bytes(pairs: usize) -> usize {
+        Shape::of::<W, W>(pairs).scratch_bytes() as usize
     }
 
     /// Fills the table's `grouped` and `counts`, and returns the keys in the same order.
     pub fn queue(&self, keys: Span<W>, values: Span<W>, table: &Table<W>) -> Result<Span<'_, W>> {
         let (sorted, n) = (self.sorted.span(), keys.len());
-        Sorter::new(table.gpu, self.scratch.span())?.queue_pairs((keys, values), (sorted, table.grouped.span()))?;
+        self.sorter.queue_pairs((keys, values), (sorted, table.grouped.span()))?;
         // SAFETY: there is a count for each key.
         unsafe { self.measure.launch(n.div_ceil(THREADS), THREADS, &[&sorted, &(n as u32), &table.counts])? };
         Ok(sorted)
