@@ -7,6 +7,7 @@ mod deadline;
 mod exit;
 mod limits;
 mod signals;
+mod tolerant;
 
 pub use child::{Child, myself};
 pub use cleanup::Cleanup;
@@ -14,6 +15,7 @@ pub use deadline::{STALL, Watch, phase, set_timeout};
 pub use exit::{abort, announce, die_of, report_panics};
 pub use limits::{free_memory, host_name, require_memory, set_threads, threads};
 pub use signals::{Interception, MappedFile};
+pub use tolerant::TolerantMap;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -92,9 +92,12 @@ pub(super) fn supervise() {
 
 extern "C" fn forward(number: c_int, info: *mut siginfo_t, _: *mut c_void) {
     let errno = Errno::last_raw();
-    // SAFETY: the kernel passes a valid `info`; write and pause are async-signal-safe.
+    // SAFETY: the kernel passes a valid `info`; `mend`, write and pause are async-signal-safe.
     unsafe {
         if number == libc::SIGBUS {
+            if super::tolerant::mend((*info).si_addr() as usize) {
+                return Errno::set_raw(errno);
+            }
             FAULT_ADDRESS.store((*info).si_addr() as usize, Ordering::SeqCst);
         }
         libc::write(PIPE.load(Ordering::SeqCst), [number as u8].as_ptr().cast(), 1);

@@ -1,6 +1,6 @@
 //! Inputs, and reading them in blocks of whole lines.
 //!
-//! Files are read, never mapped: a log that is truncated meanwhile then just ends early.
+//! A log that is truncated meanwhile just ends early.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Cursor, ErrorKind, Read};
@@ -13,9 +13,10 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use memchr::{memchr, memrchr};
+use nix::sys::statfs::{self, fstatfs};
 
 use crate::error::{Result, bail};
-use crate::process::require_memory;
+use crate::process::{TolerantMap, require_memory};
 
 /// Small enough that a block is still in the L2 cache when it is searched.
 const BLOCK: usize = 256 << 10;
@@ -87,6 +88,31 @@ pub fn is_plain(file: &File, offset: u64) -> bool {
     file.read_exact_at(&mut head, offset).is_ok() && signature(&head).is_none()
 }
 
+/// A mapping of `file`, if it is on a local file system. On those of a network, page faults are slower than reads.
+///
+/// Where the page cache has the file in large pieces, as after reading it from a disk, this halves a search's time.
+pub fn map(file: &File) -> Option<TolerantMap<'_>> {
+    let local = [
+        statfs::EXT4_SUPER_MAGIC,
+        statfs::XFS_SUPER_MAGIC,
+        statfs::BTRFS_SUPER_MAGIC,
+        statfs::TMPFS_MAGIC,
+        statfs::OVERLAYFS_SUPER_MAGIC,
+    ];
+    local.contains(&fstatfs(file).ok()?.filesystem_type()).then(|| TolerantMap::new(file))?
+}
+
+/// Gives `take` all of `text` in blocks of whole lines. None if it does not end with a newline.
+pub fn each_block(mut text: &[u8], take: &mut dyn FnMut(&[u8])) -> Option<()> {
+    while !text.is_empty() {
+        let least = text.len().min(BLOCK) - 1;
+        let (block, rest) = text.split_at(least + memchr(b'\n', &text[least..])? + 1);
+        take(block);
+        text = rest;
+    }
+    Some(())
+}
+
 /// The text of `raw`: unzipped, and decoded if it starts with a byte order mark.
 pub fn text<'a>(mut raw: Box<dyn Read + 'a>) -> Result<Box<dyn Read + 'a>> {
     // logrotate is known to compress a file twice; a file that unzips to itself must still end.
@@ -138,7 +164,7 @@ fn read(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
 /// A range of a file that other threads read too.
 pub struct Part<'a> {
     file: &'a File,
-    range: Range<u64>,
+    pub range: Range<u64>,
 }
 
 impl<'a> Part<'a> {

@@ -8,6 +8,7 @@
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
 
 use super::character::Atom;
+use super::sieve::prefetch;
 
 /// Words in a tile, over which each step runs in turn. A tile and its bits stay in the L1 cache.
 const WORDS: usize = 64;
@@ -126,6 +127,7 @@ fn perform(
     let (newline, body, marks, class) = (&mut newline.0, &mut body.0, &mut marks.0, &mut class.0);
     for (index, (tile, out)) in tiles.enumerate() {
         // The body of a line is all but its LF or CRLF.
+        tile.iter().for_each(|chunk| prefetch(chunk));
         fill(newline, |word| equal(&tile[word], b'\n'));
         fill(body, |word| !newline[word]);
         let (has_cr, has_wide) = survey(tile);

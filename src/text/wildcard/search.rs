@@ -120,7 +120,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_large(&self, metadata: &Metadata) -> bool {
-        self.threads > 1 && metadata.is_file() && metadata.len() > 2 * self.part
+        metadata.is_file() && metadata.len() > 2 * self.part
     }
 
     fn read(&self, input: &Input, scanner: &mut Scanner, send: Sender<Event>) -> Result<()> {
@@ -152,8 +152,15 @@ impl<'a> Search<'a> {
     fn read_in_parts(&self, file: &File, origin: u64, end: u64, take: Sender<Batch>) -> Result<()> {
         let parts = (origin..end).step_by(self.part as usize).map(|start| start..end.min(start + self.part));
         let threads = self.threads.min(parts.size_hint().0);
+        let map = source::map(file);
+        let scan = |scanner: &mut Scanner, mut part: Part| {
+            // Only reading checks that there is memory for a very long line.
+            let map = map.as_ref().filter(|_| part.range.end.saturating_sub(part.range.start) <= 2 * PART);
+            let mapped = map.and_then(|map| map.with(part.range.clone(), |text| scanner.gather_mapped(text)));
+            mapped.map_or_else(|| scanner.gather(&mut part), Ok)
+        };
         let work = |scanner: &mut Scanner, range, send: Sender<Result<Batch>>| {
-            send(Part::new(file, origin, range).map_err(Error::from).and_then(|mut part| scanner.gather(&mut part)));
+            send(Part::new(file, origin, range).map_err(Error::from).and_then(|part| scan(scanner, part)));
         };
         let mut result = Ok(());
         let take = &mut |batch: Result<Batch>| {
@@ -204,6 +211,13 @@ impl<'a> Scanner<'a> {
             self.selector.select(block, &mut batch);
             take(batch)
         })
+    }
+
+    /// None if the last line lacks its newline, which only a copy can be given.
+    fn gather_mapped(&mut self, text: &[u8]) -> Option<Batch> {
+        let mut batch = Batch::default();
+        source::each_block(text, &mut |block| self.selector.select(block, &mut batch))?;
+        Some(batch)
     }
 
     /// One batch for it all.

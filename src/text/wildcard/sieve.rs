@@ -111,6 +111,17 @@ impl Sieve {
     }
 }
 
+/// Asks for the bytes a page after `text`'s first. The CPU's own prefetching stops at each page of a mapped file.
+#[inline(always)]
+pub fn prefetch(text: &[u8]) {
+    let _ahead = text.as_ptr().wrapping_add(4096);
+    // SAFETY: a prefetch is only a hint, and harmless at any address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_ahead.cast());
+    }
+}
+
 struct Find<'a>(&'a Sieve, &'a [u8]);
 
 impl WithSimd for Find<'_> {
@@ -123,6 +134,8 @@ impl WithSimd for Find<'_> {
         let chunk = |probe: Probe, start: usize| text.get(start + probe.offset..)?.first_chunk::<CHUNK>();
         let mut start = 0;
         while let (Some(x), Some(y), Some(z)) = (chunk(a, start), chunk(b, start), chunk(c, start)) {
+            prefetch(x);
+            prefetch(&x[LINE..]);
             let miss = |at: usize| (x[at] & a.mask ^ a.value) | (y[at] & b.mask ^ b.value) | (z[at] & c.mask ^ c.value);
             let hit = |at: usize| (miss(at) == 0) | (x[at] & wide != 0);
             let mut any = false;
