@@ -227,6 +227,23 @@ fn a_sweep_is_plotted_over_logarithmic_sizes() {
 }
 
 #[test]
+fn every_sweep_can_be_plotted() {
+    let sweeps = [
+        "radix sort --n 1K,2K --device cpu --trials 1",
+        "radix histogram --n 1K,2K --device cpu --trials 1",
+        "reduce-by-key --n 1K,2K --device cpu --trials 1",
+        "hash --n 1K,2K --device cpu --trials 1",
+        "matpow --n 2,4 --device cpu --trials 1",
+        "bcast --sizes 1K:2K --iterations 2 --warmup 0",
+    ];
+    for sweep in sweeps {
+        let scratch = Scratch::new();
+        scratch.run(&format!("{sweep} --plot plot.svg")).ok();
+        position(&texts(&scratch), "throughput (GB/s)");
+    }
+}
+
+#[test]
 fn a_plot_that_cannot_be_made_is_refused_before_any_work() {
     let scratch = Scratch::new();
     for (flags, cause) in

@@ -51,7 +51,7 @@ def write_inputs() -> None:
     rng = np.random.default_rng(0)
     np.save("items.npy", rng.bit_generator.random_raw(ITEMS // 2).view(np.int32))
     lengths = np.diff(np.unique(rng.integers(0, ITEMS, ITEMS // MEAN_RUN)), prepend=0, append=ITEMS)
-    np.save("keys.npy", np.repeat(np.arange(len(lengths), dtype=np.int32), lengths))
+    np.save("keys.npy", np.repeat(np.arange(len(lengths), dtype=np.int32), lengths.astype(np.int64)))
 
 
 def fastest_numpy() -> dict[str, str]:

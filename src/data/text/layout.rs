@@ -72,7 +72,7 @@ impl<'a> Sample<'a> {
         let mostly = |sample: &Self| 2 * sample.rows.iter().filter(|row| parted(row)).count() > sample.rows.len();
         let mut samples = Vec::from([b'\t', b';', b','].map(|byte| Self::take(text, Delimiter::Byte(byte))));
         // In `a,<tab>b` the tab is only padding.
-        samples.retain(|sample| !sample.rows.iter().any(|row| parted(row)) || !sample.all_end_in(b",;"));
+        samples.retain(|sample| !sample.rows.iter().any(parted) || !sample.all_end_in(b",;"));
         let at_first = |sample: &Self| sample.rows.first().is_some_and(parted);
         let trailing =
             |sample: &Self| sample.delimiter != Delimiter::Byte(b'\t') && sample.rows.iter().all(|row| row.len() > 1);

@@ -226,7 +226,7 @@ fn row(kinds: &[Kind], separator: &str, seed: u64) -> String {
         let bits = crate::data::random::bits(seed, column);
         let scale = (bits >> 8) % 32;
         match (kind, kind.dtype()) {
-            _ if bits % 8 == 0 => ODD[(bits >> 8) as usize % ODD.len()].to_owned(),
+            _ if bits.is_multiple_of(8) => ODD[(bits >> 8) as usize % ODD.len()].to_owned(),
             (Kind::Blank, _) => String::new(),
             (Kind::Text | Kind::Unread, _) => format!("n{}", bits >> (2 * scale)),
             (_, DType::U32) => (bits >> 32 >> scale).to_string(),

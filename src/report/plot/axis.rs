@@ -1,6 +1,6 @@
 //! Scales, with round numbers for ticks.
 
-const MOST_TICKS: f64 = 9.0;
+const MOST_STEPS: f64 = 9.0;
 
 pub struct Axis {
     logarithmic: bool,
@@ -38,7 +38,7 @@ impl Axis {
     pub fn linear(values: impl Iterator<Item = f64>) -> Self {
         let (low, high) = range(values.chain([0.0]));
         let high = if high - low < 1e-9 { 1.0 } else { high };
-        let least = (high - low) / (MOST_TICKS - 1.0);
+        let least = (high - low) / MOST_STEPS;
         let decade = 10f64.powf(least.log10().floor());
         let step = [1.0, 2.0, 5.0].into_iter().find(|step| step * decade >= least).unwrap_or(10.0) * decade;
         let ticks = ((low / step).floor() as i32..=(high / step).ceil() as i32).map(|count| f64::from(count) * step);
@@ -62,7 +62,7 @@ fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
 /// Evenly spaced integers, from `low` or below to `high` or above.
 fn whole_steps(low: f64, high: f64) -> impl Iterator<Item = i32> {
     let (low, span) = (low.floor(), high.ceil() - low.floor());
-    let step = (span / (MOST_TICKS + 3.0)).ceil().max(1.0);
+    let step = (span / MOST_STEPS).ceil().max(1.0);
     (0..=(span / step).ceil() as i32).map(move |count| low as i32 + count * step as i32)
 }
 
@@ -84,7 +84,7 @@ mod tests {
     fn ticks_are_round_and_cover_the_values() {
         assert_eq!(labels(Axis::sizes([0.0, 3.0].into_iter())), "0 1 2 4");
         assert_eq!(labels(Axis::sizes([1024.0].into_iter())), "512 1K 2K");
-        assert_eq!(labels(Axis::sizes([256.0, 1e9].into_iter())), "256 1K 4K 16K 64K 256K 1M 4M 16M 64M 256M 1G");
+        assert_eq!(labels(Axis::sizes([256.0, 6e7].into_iter())), "256 1K 4K 16K 64K 256K 1M 4M 16M 64M");
         assert_eq!(labels(Axis::logarithmic([0.0, 3.0, 30.0].into_iter())), "2 5 10 20 50");
         assert_eq!(labels(Axis::logarithmic([0.3, 4e3].into_iter())), "0.1 1 10 100 1000 10000");
         assert_eq!(labels(Axis::logarithmic([10.0].into_iter())), "5 10 20");
@@ -96,6 +96,6 @@ mod tests {
     fn sizes_are_spaced_by_their_logarithm() {
         let axis = Axis::sizes([1.0, 256.0].into_iter());
         assert_eq!([0.0, 1.0, 16.0, 256.0].map(|size| axis.pixel(size, (100, 500))), [100, 100, 300, 500]);
-        assert_eq!(labels(Axis::sizes([0.0, u64::MAX as f64].into_iter())).split(' ').next_back(), Some("32E"));
+        assert_eq!(labels(Axis::sizes([0.0, u64::MAX as f64].into_iter())).split(' ').next_back(), Some("2Z"));
     }
 }

@@ -105,7 +105,8 @@ impl<'a> Curves<'a> {
     }
 
     fn size_label(&self) -> &'static str {
-        let bytes = self.points().all(|point| point.items == point.bytes);
+        // A copy's items are bytes too, though it moves twice as many.
+        let bytes = 2 * self.points().filter(|point| point.items == point.bytes.max(1)).count() > self.points().count();
         if bytes { "size (bytes, log scale)" } else { "size (items, log scale)" }
     }
 
