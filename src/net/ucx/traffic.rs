@@ -106,16 +106,14 @@ impl<'a> Traffic<'a> {
     }
 
     fn time_round_trips(&mut self, message: &Message, count: usize) -> Result<Vec<u64>> {
-        let mut times = vec![u64::MAX; GREETINGS + count];
-        let mut last = Instant::now();
-        for time in &mut times {
+        let mut sent = vec![Instant::now(); GREETINGS + count];
+        for time in &mut sent {
             self.post(message)?;
-            // The clock is read while the message travels, so that reading it costs nothing.
-            let now = Instant::now();
-            (*time, last) = ((now - last).as_nanos() as u64, now);
+            // The clock is read while the message travels, where it holds nothing up.
+            *time = Instant::now();
             self.expect(1)?;
         }
-        Ok(times.split_off(GREETINGS))
+        Ok(sent[GREETINGS - 1..].windows(2).map(|pair| (pair[1] - pair[0]).as_nanos() as u64).collect())
     }
 
     fn time_stream(&mut self, message: &Message, count: usize, answers: usize) -> Result<Vec<u64>> {
