@@ -46,6 +46,8 @@ pub fn scratch_bytes<W>(batch: usize) -> usize {
 impl<'t, W: Word> Finder<'t, W> {
     pub fn new(table: &'t Table<W>, batch: usize) -> Result<Self> {
         let (bytes, l2) = (table.bucket_bytes(), table.gpu.info.l2_bytes);
+        // Bins pay once the table is well beyond the L2 and the queries are dense enough to share its lines.
+        // On an H100 and a table of 2 GiB, anything from 128 to 512 of them takes the same time.
         let pays = bytes > 2 * l2 && batch * 64 > bytes;
         Self::with_bins(table, batch, pays.then(|| bytes.div_ceil(l2 / 6).min(MOST_BINS)))
     }
