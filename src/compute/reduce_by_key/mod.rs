@@ -15,9 +15,13 @@ pub use runs::Cells;
 
 use std::fmt::{self, Display};
 
-use crate::data::{Column, DType, random, with_column};
+use bytemuck::Pod;
+
+use super::radix;
+use crate::data::{Column, DType, with_column};
 use crate::device::{Device, Job};
 use crate::error::Result;
+use crate::process::require_memory;
 use fold::Pass;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,15 +90,32 @@ pub fn reduce(device: &Device, op: Op, keys: &Column, values: Option<&Column>) -
     Ok(runs.finish())
 }
 
-/// A core reduces about as fast as the link carries, so `auto` leaves files on the CPU.
-pub fn job(bytes: usize) -> Job {
-    Job { cpu_seconds: bytes as f64 / 8e9, link_bytes: bytes as u128, device_bytes: 80 * gpu::PART_ITEMS as u128 }
+/// Puts the pairs in key order. Equal keys keep theirs, which fixes the order of additions.
+pub fn group(device: &Device, keys: Column, values: Option<Column>) -> Result<(Column, Option<Column>)> {
+    let copies = keys.bytes().len() + values.as_ref().map_or(0, |values| values.bytes().len());
+    require_memory(copies as u128, format_args!("grouping {} keys", keys.len()))?;
+    let Some(values) = values else { return Ok((sorted::<u32>(device, keys, &mut [])?, None)) };
+    with_column!(values, values => {
+        let mut values = values.into_vec();
+        Ok((sorted(device, keys, &mut values)?, Some(values.into())))
+    })
 }
 
-/// Puts the pairs in key order. Equal keys keep theirs, which fixes the order of additions.
-pub fn group(keys: Column, values: Option<Column>) -> Result<(Column, Option<Column>)> {
-    let mut order = random::generate(keys.len(), |position| position as usize)?;
-    with_column!(&keys, keys => order.sort_by(|&a, &b| keys[a].partial_cmp(&keys[b]).expect("keys are integers")));
-    let gathered = |column: Column| with_column!(&column, items => random::generate(items.len(), |at| items[order[at as usize]]).map(Column::from));
-    Ok((gathered(keys)?, values.map(gathered).transpose()?))
+fn sorted<V: Pod>(device: &Device, keys: Column, values: &mut [V]) -> Result<Column> {
+    with_column!(keys, keys => {
+        let mut keys = keys.into_vec();
+        radix::sort(device, &mut keys, values, false, &()).map(|()| keys.into())
+    })
+}
+
+/// A core reduces about as fast as the link carries, so `auto` leaves files on the CPU unless they are grouped.
+pub fn job(keys: &Column, values: Option<&Column>, grouped: bool) -> Job {
+    let value_size = values.map_or(0, |values| values.dtype().size());
+    let shape = radix::Shape { len: keys.len(), key_size: keys.dtype().size(), value_size };
+    let sort = radix::sort_job(radix::Shape { len: if grouped { shape.len } else { 0 }, ..shape });
+    Job {
+        cpu_seconds: sort.cpu_seconds + shape.bytes() as f64 / 8e9,
+        link_bytes: sort.link_bytes + shape.bytes(),
+        device_bytes: sort.device_bytes.max(80 * gpu::PART_ITEMS as u128),
+    }
 }
