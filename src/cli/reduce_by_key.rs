@@ -63,7 +63,8 @@ fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
     let Keys { ids, dictionary } = if args.group { output.compute(|| keys.in_key_order())? } else { keys };
     let items = ids.len();
     let device = args.device.device.for_job(reduce_by_key::job(&ids, values.as_ref(), args.group), ui)?;
-    let (ids, values) = if args.group { output.compute(|| reduce_by_key::group(&device, ids, values))? } else { (ids, values) };
+    let (ids, values) =
+        if args.group { output.compute(|| reduce_by_key::group(&device, ids, values))? } else { (ids, values) };
     let (keys, results) = output.compute(|| reduce_by_key::reduce(&device, args.op, &ids, values.as_ref()))?;
     output.copied(device.copy_time());
     let fields = [keys.field("key").spelt_by(dictionary.as_deref()), results.field(args.op.name())];

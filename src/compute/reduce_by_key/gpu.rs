@@ -18,10 +18,11 @@ static PLACE: Module = module!("reduce_by_key_place", 90);
 /// How many items of a host array are on the GPU at a time. Being fixed, it fixes the order of additions.
 pub const PART_ITEMS: usize = 4 << 20;
 
-// These mirror tiles.cuh and place.cu.
+// These mirror tiles.cuh, reduce.cuh and place.cu.
 const THREADS: usize = 256;
 const STASH: usize = 64;
-const STRETCH_BYTES: usize = 32;
+/// The most that a `Stretch` or a `Row` takes.
+const RECORD_BYTES: usize = 32;
 const TILES_PLACED_BY_BLOCK: usize = 32;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,19 +30,20 @@ const TILES_PLACED_BY_BLOCK: usize = 32;
 struct Places {
     tallies: u64,
     stretches: u64,
-    stashed_keys: u64,
-    stashed_totals: u64,
+    stash: u64,
     keys: u64,
     totals: u64,
     rows: u64,
     capacity: u64,
     launch: u64,
+    resident: u64,
 }
 
 /// The kernels of one pass, and its column of the answer.
 struct Stage<'a> {
     order: Order,
     tile_items: usize,
+    resident_tiles: usize,
     reduce: Kernel<'a>,
     place: Kernel<'a>,
     totals: Buffer<u8>,
@@ -62,10 +64,12 @@ impl<'a> Stage<'a> {
         let module = if key_dtype.size() == 4 { &KEYS_32 } else { &KEYS_64 };
         let row_bytes = key_dtype.size() + pass.total().size();
         let tile_items = THREADS * if row_bytes <= 12 { 16 } else { 8 };
+        let reduce = gpu.kernel(module, &reduce)?.with_shared(tile_items * row_bytes)?;
         Ok(Self {
             order: Order::of(pass),
             tile_items,
-            reduce: gpu.kernel(module, &reduce)?.with_shared(tile_items * row_bytes)?,
+            resident_tiles: reduce.resident_blocks(THREADS)?,
+            reduce,
             place: gpu.kernel(&PLACE, &place)?.overlapping(),
             totals: gpu.alloc(capacity * pass.total().size())?,
         })
@@ -79,9 +83,8 @@ pub struct Reducer<'a> {
     capacity: usize,
     stages: Vec<Stage<'a>>,
     tallies: Buffer<u64>,
-    stretches: Buffer<[u8; STRETCH_BYTES]>,
-    stashed_keys: Buffer<[u64; STASH]>,
-    stashed_totals: Buffer<[i128; STASH]>,
+    stretches: Buffer<[u8; RECORD_BYTES]>,
+    stash: Buffer<[u8; RECORD_BYTES]>,
     keys: Buffer<u8>,
     rows: Buffer<usize>,
     launches: Cell<u64>,
@@ -100,8 +103,7 @@ impl<'a> Reducer<'a> {
             stages,
             tallies: gpu.zeros(tiles)?,
             stretches: gpu.alloc(tiles)?,
-            stashed_keys: gpu.alloc(tiles)?,
-            stashed_totals: gpu.alloc(tiles)?,
+            stash: gpu.alloc(tiles * STASH)?,
             keys: gpu.alloc(capacity * input.key_dtype.size())?,
             rows: gpu.zeros(1)?,
             launches: Cell::new(0),
@@ -131,13 +133,13 @@ impl<'a> Reducer<'a> {
         Places {
             tallies: self.tallies.span().address(),
             stretches: self.stretches.span().address(),
-            stashed_keys: self.stashed_keys.span().address(),
-            stashed_totals: self.stashed_totals.span().address(),
+            stash: self.stash.span().address(),
             keys: self.keys.span().address(),
             totals: stage.totals.span().address(),
             rows: self.rows.span().address(),
             capacity: self.capacity as u64,
             launch: self.launches.get(),
+            resident: stage.resident_tiles as u64,
         }
     }
 

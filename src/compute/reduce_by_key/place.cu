@@ -5,7 +5,7 @@
 // A block takes WARP tiles, and so many lanes copy the rows of each.
 constexpr u32 LANES = THREADS / WARP;
 
-// The total of the run that is open where `tile` starts. Threads take more tiles each as it proves long.
+// The total of the run that is open where `tile` starts. Threads take more tiles each if it proves long.
 template <class F, class T> INLINE T open_before(F fold, const Stretch<T> *stretches, i32 tile) {
   Stretch<T> seen = {fold.identity(), 0};
 #pragma unroll 1
@@ -26,30 +26,37 @@ template <class F> INLINE void place(F fold, u32 tiles, u32 key_bytes, const Pla
   wait_for_previous_kernel();
 
   // Every warp scans all of the block's tiles, a lane each.
-  Stretch<T> listed = {fold.identity(), 0};
+  Stretch<T> listed = {fold.identity(), 0}, previous = {fold.identity(), 1};
   if (first + lane_index() < tiles) listed = stretches[first + lane_index()];
+  if (first > 0) previous = stretches[first - 1];
+  u32 rows = shuffle(listed.ends, slot), stashed = is_stashed(tile, rows) ? rows : 0, own = threadIdx.x % LANES;
+  Row<T> held[STASH / LANES];
+#pragma unroll
+  for (u32 i = 0; i < STASH / LANES; i++) {
+    if (i * LANES + own < stashed) held[i] = ((const Row<T> *)places.stash)[(u64)tile * STASH + i * LANES + own];
+  }
   u64 row = rows_before(places, first);
   u32 rows_so_far = warp_inclusive_sum(listed.ends), block_rows = shuffle(rows_so_far, WARP - 1);
   if (threadIdx.x == 0 && first + WARP >= tiles) *places.rows = row + block_rows;
   if (block_rows == 0 || row + block_rows > places.capacity) return;
 
-  T earlier = open_before(fold, stretches, first);
+  T earlier = previous.ends ? previous.open : open_before(fold, stretches, first);
   if (lane_index() == 0) listed.open = join(fold, Stretch<T>{earlier, 0}, listed).open;
   T open = shuffle(warp_open_total(fold, listed), (slot + WARP - 1) % WARP);
   if (slot > 0) earlier = open;
-  u32 rows = shuffle(listed.ends, slot);
-  row += shuffle(rows_so_far, slot) - rows;
+  row += shuffle(rows_so_far, slot) - rows + own;
 
-  bool stashed = is_stashed(tile, rows);
-  u64 stash = (u64)tile * STASH;
-  T *to = (T *)places.totals + row;
-  const T *from = stashed ? (const T *)places.stashed_totals + stash : to;
-#pragma unroll 1
-  for (u32 i = threadIdx.x % LANES; i < (stashed ? rows : min(rows, 1u)); i += LANES) {
-    T total = from[i];
-    if (stashed && key_bytes == 4) ((u32 *)places.keys)[row + i] = ((const u32 *)places.stashed_keys)[stash + i];
-    if (stashed && key_bytes == 8) ((u64 *)places.keys)[row + i] = ((const u64 *)places.stashed_keys)[stash + i];
-    to[i] = i == 0 ? fold.finish(fold.combine(earlier, fold.resume(total))) : total;
+  T *totals = (T *)places.totals + row;
+  if (own == 0 && rows > 0) {
+    held[0].total = fold.finish(fold.combine(earlier, fold.resume(stashed ? held[0].total : *totals)));
+    if (!stashed) *totals = held[0].total;
+  }
+#pragma unroll
+  for (u32 i = 0; i < STASH / LANES; i++) {
+    if (i * LANES + own >= stashed) break;
+    totals[i * LANES] = held[i].total;
+    if (key_bytes == 4) ((u32 *)places.keys)[row + i * LANES] = held[i].key;
+    else ((u64 *)places.keys)[row + i * LANES] = held[i].key;
   }
 }
 

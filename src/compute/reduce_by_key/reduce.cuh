@@ -10,37 +10,46 @@ template <class T, u32 ITEMS> struct Share {
   // Keeps both the stores and the loads of `deal` free of bank conflicts.
   static INLINE u32 swizzled(u32 vector) { return vector ^ (vector / 8 % VECTORS); }
 
-  INLINE void load(const T *items) {
+  // The warp has `count` items, of which this takes the whole vectors.
+  INLINE void load(const T *items, u32 count) {
 #pragma unroll
-    for (u32 i = 0; i < VECTORS; i++) vectors[i] = load_once(items + (i * WARP + lane_index()) * LENGTH);
-  }
-
-  INLINE void store(void *room) const {
-#pragma unroll
-    for (u32 i = 0; i < VECTORS; i++) ((uint4 *)room)[i * WARP + swizzled(i * WARP + lane_index()) % WARP] = bit_cast<uint4>(vectors[i]);
-  }
-
-  // In place of `load` and `store`, where the input ends after `count` items.
-  static INLINE void copy(void *room, const T *items, u32 count) {
-#pragma unroll 1
-    for (u32 i = lane_index(); i < WARP * ITEMS; i += WARP) {
-      ((T *)room)[swizzled(i / LENGTH) * LENGTH + i % LENGTH] = i < count ? items[i] : 0;
+    for (u32 i = 0; i < VECTORS; i++) {
+      u32 first = (i * WARP + lane_index()) * LENGTH;
+      vectors[i] = first + LENGTH <= count ? load_once(items + first) : Vector<T>{};
     }
   }
 
-  INLINE void deal(const void *room) {
+  // Asks for a warp's items to be brought into the L2.
+  static INLINE void prefetch(const T *items) {
+#ifdef __CUDA_ARCH__
+    if (lane_index() < 4 * VECTORS) asm volatile("prefetch.global.L2 [%0];" ::"l"(items + lane_index() * 8 * LENGTH));
+#endif
+  }
+
+  INLINE void deal(void *room, const T *items, u32 count) {
 #pragma unroll
-    for (u32 i = 0; i < VECTORS; i++) vectors[i] = bit_cast<Vector<T>>(((const uint4 *)room)[swizzled(lane_index() * VECTORS) ^ i]);
+    for (u32 i = 0; i < VECTORS; i++) {
+      ((uint4 *)room)[i * WARP + swizzled(i * WARP + lane_index()) % WARP] = bit_cast<uint4>(vectors[i]);
+    }
+    __syncwarp();
+    if (lane_index() < count % LENGTH) {
+      ((T *)room)[swizzled(count / LENGTH) * LENGTH + lane_index()] = items[count / LENGTH * LENGTH + lane_index()];
+    }
+    __syncwarp();
+#pragma unroll
+    for (u32 i = 0; i < VECTORS; i++) {
+      vectors[i] = bit_cast<Vector<T>>(((const uint4 *)room)[swizzled(lane_index() * VECTORS) ^ i]);
+    }
+    __syncwarp();
   }
 
   INLINE T operator[](u32 i) const { return vectors[i / LENGTH].at[i % LENGTH]; }
 };
 
 template <u32 ITEMS> struct Share<NoValue, ITEMS> {
-  INLINE void load(const NoValue *) {}
-  INLINE void store(void *) const {}
-  static INLINE void copy(void *, const NoValue *, u32) {}
-  INLINE void deal(const void *) {}
+  INLINE void load(const NoValue *, u32) {}
+  static INLINE void prefetch(const NoValue *) {}
+  INLINE void deal(void *, const NoValue *, u32) {}
   INLINE NoValue operator[](u32) const { return {}; }
 };
 
@@ -55,37 +64,38 @@ template <class K, class F> INLINE void reduce(F fold, const K *keys, const type
   Share<K, ITEMS> own_keys;
   Share<typename F::Value, ITEMS> own_values;
   u64 start = ((u64)tile * WARPS + warp_index()) * WARP_ITEMS;
-  // A bit an item: those that exist, and the last of the input.
-  u32 present = ~0u, last = 0;
-  K after = 0;
-  if (start + WARP_ITEMS < n) {
-    own_keys.load(keys + start);
-    own_values.load(values + start);
-    after = keys[start + WARP_ITEMS];
-    own_keys.store(warp_keys);
-    own_values.store(warp_totals);
-  } else {
-    u32 count = start < n ? n - start : 0, own = min(count - min(count, lane * ITEMS), ITEMS + 1);
-    own_keys.copy(warp_keys, keys + start, count);
-    own_values.copy(warp_totals, values + start, count);
-    present = (1ull << min(own, ITEMS)) - 1;
-    last = own <= ITEMS ? present ^ present >> 1 : 0;
-  }
-  __syncwarp();
-  own_keys.deal(warp_keys);
-  own_values.deal(warp_totals);
-  __syncwarp();
+  u32 left = start < n ? min(n - start, (u64)WARP_ITEMS + 1) : 0, count = min(left, WARP_ITEMS);
+  own_keys.load(keys + start, count);
+  K after = left > count ? keys[start + count] : 0;
+  own_values.load(values + start, count);
 
+  // The warps that have counted their rows, times ARRIVAL, plus those rows.
+  constexpr u32 ARRIVAL = 1 << 16;
+  __shared__ u32 counted;
+  if (threadIdx.x == 0) counted = 0;
+  __syncthreads();
+
+  // A bit an item, set where a run ends.
+  own_keys.deal(warp_keys, keys + start, count);
   K next = shuffle(lane == 0 ? after : own_keys[0], (lane + 1) % WARP);
-  u32 marks = last;
+  u32 marks = 0;
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
     if (own_keys[i] != (i + 1 < ITEMS ? own_keys[(i + 1) % ITEMS] : next)) marks |= 1u << i;
   }
-  marks &= present;
+  i32 own_left = left - lane * ITEMS;
+  if (own_left <= (i32)ITEMS) marks = own_left > 0 ? marks % (1u << own_left) | 1u << (own_left - 1) : 0;
 
   Stretch<T> own = {fold.identity(), (u32)__popc(marks)};
   u32 rows_so_far = warp_inclusive_sum(own.ends), first_row = rows_so_far - own.ends;
+  // Later tiles may be waiting for the count, so it goes out before the values are touched.
+  volatile u64 *tally = places.tallies + tile;
+  if (lane == WARP - 1) {
+    u32 now = atomicAdd(&counted, ARRIVAL + rows_so_far) + ARRIVAL + rows_so_far;
+    if (now / ARRIVAL == WARPS) *tally = Tally::stamp(places) | now % ARRIVAL;
+  }
+
+  own_values.deal(warp_totals, values + start, count);
   K *key = warp_keys + first_row;
   T *total = warp_totals + first_row;
 #pragma unroll
@@ -101,27 +111,25 @@ template <class K, class F> INLINE void reduce(F fold, const K *keys, const type
   if (marks && lane > 0) warp_totals[first_row] = fold.combine(below, warp_totals[first_row]);
 
   Stretch<T> before, whole = join_warps(fold, Stretch<T>{open, rows_so_far}, before);
-  volatile u64 *tally = places.tallies + tile;
-  if (threadIdx.x == 0) {
-    *tally = Tally::stamp(places) | whole.ends;
-    ((Stretch<T> *)places.stretches)[tile] = whole;
-  }
-  K *out_keys = (K *)places.stashed_keys;
-  T *out_totals = (T *)places.stashed_totals;
-  u64 row = (u64)tile * STASH;
-  if (!is_stashed(tile, whole.ends)) {
-    row = rows_before(places, tile);
-    if (threadIdx.x == 0) *tally = Tally::stamp(places) | Tally::INCLUSIVE | (row + whole.ends);
-    if (row + whole.ends > places.capacity) return;
-    out_keys = (K *)places.keys, out_totals = (T *)places.totals;
-  }
-  row += before.ends;
+  if (threadIdx.x == 0) ((Stretch<T> *)places.stretches)[tile] = whole;
   u32 rows = shuffle(rows_so_far, WARP - 1);
+  auto finished = [&](u32 i) { return fold.finish(i == 0 ? fold.combine(before.open, warp_totals[0]) : warp_totals[i]); };
+  if (is_stashed(tile, whole.ends)) {
+    Row<T> *stash = (Row<T> *)places.stash + (u64)tile * STASH + before.ends;
 #pragma unroll 1
-  for (u32 i = lane; i < rows; i += WARP) {
-    out_keys[row + i] = warp_keys[i];
-    out_totals[row + i] = fold.finish(i == 0 ? fold.combine(before.open, warp_totals[0]) : warp_totals[i]);
+    for (u32 i = lane; i < rows; i += WARP) stash[i] = {finished(i), warp_keys[i]};
+    return;
   }
+  // Tiles that look back fall into step, and would leave the memory idle while they wait. So each fetches the input
+  // of the tile that will take its place.
+  u64 ahead = start + places.resident * THREADS * ITEMS;
+  if (ahead + WARP_ITEMS <= n) own_keys.prefetch(keys + ahead), own_values.prefetch(values + ahead);
+  u64 row = rows_before(places, tile);
+  if (threadIdx.x == 0) *tally = Tally::stamp(places) | Tally::INCLUSIVE | (row + whole.ends);
+  if (row + whole.ends > places.capacity) return;
+  row += before.ends;
+#pragma unroll 1
+  for (u32 i = lane; i < rows; i += WARP) ((K *)places.keys)[row + i] = warp_keys[i], ((T *)places.totals)[row + i] = finished(i);
 }
 
 #define KERNEL(name, K, ...)                                                                             \

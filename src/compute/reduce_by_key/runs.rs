@@ -8,6 +8,9 @@ use crate::data::{DType, Field, with_dtype};
 use crate::error::Result;
 use crate::process::require_memory;
 
+/// Bytes that a thread takes at once.
+const PIECE: usize = 512 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Plain(DType),
@@ -76,8 +79,11 @@ impl Cells {
         let (start, added) = (self.bytes().len(), &later.bytes()[skipped * self.kind.size()..]);
         self.len += later.len - skipped;
         require_memory(added.len() as u128, format_args!("an answer of over {} rows", self.len))?;
-        self.store.resize((start + added.len()).div_ceil(size_of::<i128>()), 0);
-        self.bytes_mut()[start..].copy_from_slice(added);
+        // Faulting the new pages in is most of the work, so threads share it.
+        let words = (start + added.len()).div_ceil(size_of::<i128>()) - self.store.len();
+        self.store.par_extend(rayon::iter::repeat_n(0, words).with_min_len(PIECE / size_of::<i128>()));
+        let pieces = self.bytes_mut()[start..].par_chunks_mut(PIECE).zip(added.par_chunks(PIECE));
+        pieces.for_each(|(to, from)| to.copy_from_slice(from));
         Ok(())
     }
 }

@@ -165,7 +165,7 @@ fn gpu_runs_go_on_from_part_to_part() {
 #[ignore = "needs a GPU"]
 fn gpu_tiles_look_back_past_a_whole_window() {
     let gpu = Gpu::open(0).unwrap();
-    let keys = keys(DType::I64, 640_000, |position| if (3000..630_000).contains(&position) { u64::MAX } else { 2 });
+    let keys = keys(DType::I64, 1_150_000, |position| if (3000..1_140_000).contains(&position) { u64::MAX } else { 2 });
     check(Op::Sum, &keys, DType::I32, &|input| gpu::reduce(&gpu, input, gpu::PART_ITEMS));
 }
 

@@ -17,17 +17,24 @@ template <class T> struct alignas(16) Stretch {
   u32 ends;
 };
 
+template <class T> struct alignas(16) Row {
+  T total;
+  u64 key;
+};
+
 // Mirrored in gpu.rs.
 struct Places {
-  // For each tile: a `Tally`, a `Stretch`, and room for STASH keys and totals.
+  // For each tile: a `Tally`, a `Stretch`, and room for STASH `Row`s.
   u64 *tallies;
-  void *stretches, *stashed_keys, *stashed_totals;
+  void *stretches, *stash;
   // The answer, with room for `capacity` rows, and its length.
   void *keys, *totals;
   u64 *rows;
   u64 capacity;
   // Differs from one launch to the next, so that the tallies need no clearing.
   u64 launch;
+  // How many tiles the GPU works on at once.
+  u64 resident;
 };
 
 // The launch, whether the rows of all earlier tiles are included, and a number of rows, in one word.
@@ -79,14 +86,24 @@ template <class F, class T> INLINE Stretch<T> join_threads(F fold, Stretch<T> ow
 
 // The rows of all tiles before `tile`. It waits for their tallies, which is safe since blocks start in order.
 INLINE u64 rows_before(const Places &places, u32 tile) {
+  // Tallies that a thread reads at once.
+  constexpr i32 EACH = 2;
+  auto tally_of = [&](i32 other) {
+    return other < 0 ? Tally::INCLUSIVE : ((volatile u64 *)places.tallies)[other] ^ Tally::stamp(places);
+  };
   Stretch<i64> seen = {0, 0};
 #pragma unroll 1
-  for (i32 other = tile - THREADS + threadIdx.x; !seen.ends; other -= THREADS) {
-    u64 tally = Tally::INCLUSIVE;
-    while (other >= 0 && (tally = ((volatile u64 *)places.tallies)[other] ^ Tally::stamp(places)) >= 2 * Tally::INCLUSIVE) {
-      __nanosleep(100);
+  for (i32 first = tile - EACH * (THREADS - threadIdx.x); !seen.ends; first -= EACH * THREADS) {
+    u64 tallies[EACH];
+#pragma unroll
+    for (i32 i = 0; i < EACH; i++) tallies[i] = tally_of(first + i);
+    // An inclusive tally cuts off those before it, as the end of a run does.
+    Stretch<i64> own = {0, 0};
+#pragma unroll
+    for (i32 i = 0; i < EACH; i++) {
+      for (; tallies[i] >= 2 * Tally::INCLUSIVE; tallies[i] = tally_of(first + i)) __nanosleep(100);
+      own = join(Adding<i64>{}, own, Stretch<i64>{i64(tallies[i] % Tally::INCLUSIVE), u32(tallies[i] / Tally::INCLUSIVE)});
     }
-    Stretch<i64> own = {i64(tally % Tally::INCLUSIVE), u32(tally / Tally::INCLUSIVE)};
     seen = join(Adding<i64>{}, join_threads(Adding<i64>{}, own), seen);
   }
   return seen.open;
