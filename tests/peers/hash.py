@@ -14,7 +14,7 @@ N = 128 << 20
 STEPS = ["build", "hit", "miss"]
 # For each load: the shapes that are cuCollections' fastest at some step, and the target of each step.
 LOADS = {
-    0.5: (["linear-2x4", "linear-1x2"], [1.5, 1.0, 1.0]),
+    0.5: (["linear-2x4", "linear-1x2", "linear-1x4"], [1.5, 1.0, 1.0]),
     0.9: (["double-2x4"], [1.5, 1.2, 2.5]),
 }
 
