@@ -164,7 +164,9 @@ fn rounded_table(measurements: &[Measurement]) -> Table {
         );
     }
     if measurements.windows(2).any(|pair| pair[0].items != pair[1].items) {
-        table.bars(measurements.iter().map(|m| m.gb_per_s));
+        // Work that moves no bytes has only its time to show.
+        let timed_only = measurements.iter().all(|m| m.bytes == 0);
+        table.bars(measurements.iter().map(|m| if timed_only { m.stats.median_us } else { m.gb_per_s }));
     }
     table
 }
