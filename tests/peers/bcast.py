@@ -49,13 +49,16 @@ def imb(root: Path, launcher: Command, size: int) -> float:
 
 def cpu(bench: Bench) -> Iterator[Row]:
     for size, (name, _, target) in SIZES.items():
-        launchers = [[], *LAUNCHERS.values()]
-        built_in, *peers = bench.medians(*(partial(ours, bench, each, size, "median_us") for each in launchers))
-        peer_us, peer = min(zip(peers, LAUNCHERS, strict=True))
-        yield Row(f"bcast built in, {name}", f"bcast over {peer}", peer_us, built_in, target)
+        built_in = partial(ours, bench, [], size, "median_us")
+        pairs = {
+            peer: bench.median_pair(partial(ours, bench, launcher, size, "median_us"), built_in)
+            for peer, launcher in LAUNCHERS.items()
+        }
+        peer = min(pairs, key=lambda peer: pairs[peer][0] / pairs[peer][1])
+        yield Row(f"bcast built in, {name}", f"bcast over {peer}", *pairs[peer], target)
 
     root = Path(os.environ.get("I_MPI_ROOT") or sys.exit("set I_MPI_ROOT to where impi-rt is installed"))
     intel: Command = [root / "bin/mpiexec.hydra", *HYDRA]
     for size, (name, _, _) in SIZES.items():
-        theirs, mine = bench.medians(partial(imb, root, intel, size), partial(ours, bench, intel, size, "osu_avg_us"))
-        yield Row(f"bcast over Intel MPI, {name}, average", "IMB-MPI1 t_avg", theirs, mine, 0.9)
+        pair = bench.median_pair(partial(imb, root, intel, size), partial(ours, bench, intel, size, "osu_avg_us"))
+        yield Row(f"bcast over Intel MPI, {name}, average", "IMB-MPI1 t_avg", *pair, 0.9)

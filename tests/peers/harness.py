@@ -59,6 +59,15 @@ class Bench:
         turns = [[side() for side in sides] for _ in range(self.rounds)]
         return [statistics.median(times) for times in zip(*turns, strict=True)]
 
+    def median_pair(self, peer: Callable[[], float], ours: Callable[[], float]) -> tuple[float, float]:
+        """The turn with the median ratio, out of more turns than usual.
+
+        For messages between two CPUs: a virtual machine's move closer and further apart every few seconds,
+        which changes both sides' times fourfold, so that only neighbouring runs compare.
+        """
+        turns = [(peer(), ours()) for _ in range(2 * self.rounds + 1)]
+        return sorted(turns, key=lambda turn: turn[0] / turn[1])[self.rounds]
+
     def median_tables(self, *sides: Callable[[], dict[Key, float]]) -> dict[Key, float]:
         """The same for sides that time several cases at once, under keys that differ."""
         times: dict[Key, list[float]] = {}

@@ -1,6 +1,6 @@
 """`hpcx ucx ping` beside ucx_perftest on the same library, over shared memory and the loopback device.
 
-Needs Debian's ucx-utils, and two CPUs.
+Needs Debian's ucx-utils, and two CPUs. For a moment, ucx_perftest's server listens on every address.
 """
 
 import json
@@ -16,16 +16,16 @@ from harness import Bench, Row, output
 
 # Transport, device, mode, bytes and the messages that both sides time.
 CASES = [
-    ("posix", "memory", "short", 8, 400_000),
-    ("posix", "memory", "bcopy", 8192, 100_000),
-    ("tcp", "lo", "short", 8, 10_000),
-    ("tcp", "lo", "zcopy", 65536, 4_000),
+    ("posix", "memory", "short", 8, 200_000),
+    ("posix", "memory", "bcopy", 8192, 50_000),
+    ("tcp", "lo", "short", 8, 5_000),
+    ("tcp", "lo", "zcopy", 65536, 2_000),
 ]
 Case = tuple[str, str, str, int, int]
 TESTS = {"latency": "am_lat", "time a message in a stream": "am_bw"}
 
 
-def perftest(case: Case, test: str) -> dict[tuple[str, str], float]:
+def perftest(case: Case, test: str) -> float:
     """Its median for latency, which is half a round trip, and its mean for a stream."""
     transport, device, mode, size, count = case
     with socket.socket() as probe:
@@ -42,21 +42,19 @@ def perftest(case: Case, test: str) -> dict[tuple[str, str], float]:
         finally:
             server.kill()
     # The times have three decimals, too few for a stream, whose rate is the last column.
-    return {("peer", test): float(final[1]) if test == "latency" else 1e6 / float(final[-1])}
+    return float(final[1]) if test == "latency" else 1e6 / float(final[-1])
 
 
-def ours(bench: Bench, case: Case) -> dict[tuple[str, str], float]:
+def ours(bench: Bench, case: Case, test: str) -> float:
     transport, device, mode, size, count = case
     flags = f"-t {transport} -d {device} --mode {mode} --size {size} --iterations {count} --json"
     timing = json.loads(output([bench.hpcx, "ucx", "ping", *flags.split()]))["result"]["sizes"][0]
-    figures = [timing["latency"]["median_us"], timing["stream"]["mean_us"]]
-    return {("hpcx", test): us for test, us in zip(TESTS, figures, strict=True)}
+    return float(timing["latency"]["median_us"] if test == "latency" else timing["stream"]["mean_us"])
 
 
 def cpu(bench: Bench) -> Iterator[Row]:
     for case in CASES:
-        us = bench.median_tables(partial(ours, bench, case), *(partial(perftest, case, test) for test in TESTS))
         transport, _, mode, size, _ = case
         for test, name in TESTS.items():
-            work = f"ucx ping, {transport}, {size} B as {mode}, {test}"
-            yield Row(work, f"ucx_perftest {name}", us["peer", test], us["hpcx", test], 0.9)
+            pair = bench.median_pair(partial(perftest, case, test), partial(ours, bench, case, test))
+            yield Row(f"ucx ping, {transport}, {size} B as {mode}, {test}", f"ucx_perftest {name}", *pair, 0.9)
