@@ -5,7 +5,6 @@
 // ITEMS keys, then the seams between windows are merged.
 #pragma once
 #include "rank.cuh"
-#include "split.cuh"
 
 // A seam takes this many keys from each side, so one round settles any bin of up to SEAM + 1.
 constexpr u32 SEAM = 8;
@@ -54,39 +53,31 @@ template <u32 THREADS, u32 ITEMS, class K> INLINE void sort_by_digits(K *staged,
   }
 }
 
-// A bucket that is too long is left alone. `to` may be `keys`.
-// An odd ITEMS keeps the windows of a warp in different banks.
-template <u32 THREADS, u32 ITEMS, u32 EACH, bool TWICE, bool FLOAT, class K>
-INLINE void sort_bucket(const K *keys, K *to, const u32 *starts, K flip) {
+// Sorts `len` unsigned numbers, of which `number_at` gives each, and returns where they are: in
+// dynamic shared memory, after EACH counters for each thread. An odd ITEMS keeps the windows of
+// a warp in different banks, and an EACH of 12 or 20 does that for the counters.
+template <u32 THREADS, u32 ITEMS, u32 EACH, class K, class NumberAt> INLINE K *sort_in_shared(u32 len, NumberAt number_at) {
   constexpr u32 BINS = THREADS * EACH;
   static_assert(ITEMS % 2 == 1 && ITEMS >= 2 * SEAM && EACH % 4 == 0 && BINS >= THREADS / WARP * DIGITS, "");
   u32 *counters = dynamic_shared<u32>();
   K *staged = (K *)(counters + BINS);
   Vector<u32> *own_counters = (Vector<u32> *)counters + threadIdx.x * (EACH / 4);
-  u32 start = starts[blockIdx.x], len = starts[blockIdx.x + 1] - start;
-  if (len == 0 || len > THREADS * ITEMS) return;
-  keys += start, to += start;
   i32 left = len - threadIdx.x;
 
   K key[ITEMS], low = ~K(0), high = 0;
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; i++) key[i] = keys[lesser(i * THREADS + threadIdx.x, len - 1)];
+  for (u32 i = 0; i < ITEMS; i++) key[i] = number_at(lesser(i * THREADS + threadIdx.x, len - 1));
 #pragma unroll
   for (u32 i = 0; i < EACH / 4; i++) own_counters[i] = {};
 #pragma unroll
-  for (u32 i = 0; i < ITEMS; i++) {
-    key[i] = ordinal<FLOAT>(key[i], flip);
-    low = lesser(low, key[i]), high = greater(high, key[i]);
-  }
+  for (u32 i = 0; i < ITEMS; i++) low = lesser(low, key[i]), high = greater(high, key[i]);
   block_extent<THREADS>(low, high);
   u32 shift = leading_zeros(K(high - low) | 1);
   u32 stretch = (BINS << 17) / ((top_word(K((high - low) | 1) << shift) >> 15) + 1);
   auto bin_of = [&](K key) { return __umulhi(top_word(K(key - low) << shift), stretch); };
-  u32 slots[ITEMS];
 #pragma unroll
   for (i32 i = 0; i < ITEMS; i++) {
-    if (TWICE) { if (i * i32(THREADS) < left) atomicAdd(counters + bin_of(key[i]), 1); }
-    else if (i * i32(THREADS) < left) slots[i] = bin_of(key[i]) | atomicAdd(counters + bin_of(key[i]), 1) << 16;
+    if (i * i32(THREADS) < left) atomicAdd(counters + bin_of(key[i]), 1);
   }
   __syncthreads();
 
@@ -108,12 +99,10 @@ INLINE void sort_bucket(const K *keys, K *to, const u32 *starts, K flip) {
   for (u32 i = 0; i < EACH / 4; i++) own_counters[i] = counts[i];
   if (threadIdx.x < ITEMS && len + threadIdx.x < THREADS * ITEMS) staged[len + threadIdx.x] = ~K(0);
   __syncthreads();
-#ifdef __CUDA_ARCH__
-  if (TWICE) asm volatile("" : "+r"(stretch), "+r"(shift));
-#endif
+  forget(stretch), forget(shift), forget(low);
 #pragma unroll
   for (i32 i = 0; i < ITEMS; i++) {
-    if (i * i32(THREADS) < left) staged[TWICE ? atomicAdd(counters + bin_of(key[i]), 1) : counters[slots[i] & 0xffff] + (slots[i] >> 16)] = key[i];
+    if (i * i32(THREADS) < left) staged[atomicAdd(counters + bin_of(key[i]), 1)] = key[i];
   }
   __syncthreads();
 
@@ -134,8 +123,24 @@ INLINE void sort_bucket(const K *keys, K *to, const u32 *starts, K flip) {
       __syncthreads();
     } while (total >> 14 && unsorted());
   }
+  return staged;
+}
+
+// Calls `write` for each of `len` items that go to `start` on, so that a warp writes whole sectors.
+template <u32 THREADS, u32 ITEMS, class Write> INLINE void write_aligned(u32 start, u32 len, Write write) {
 #pragma unroll
-  for (i32 i = 0; i < ITEMS; i++) {
-    if (i * i32(THREADS) < left) to[i * THREADS + threadIdx.x] = key_of<FLOAT>(staged[i * THREADS + threadIdx.x], flip);
+  for (u32 i = 0; i <= ITEMS; i++) {
+    u32 at = i * THREADS + threadIdx.x - start % WARP;
+    if (at < len) write(at);
   }
+}
+
+// Block b sorts bucket b, unless it is too long. `to` may be `keys`.
+template <u32 THREADS, u32 ITEMS, u32 EACH, bool FLOAT, class K>
+INLINE void sort_bucket(const K *keys, K *to, const u32 *starts, K flip) {
+  u32 start = starts[blockIdx.x], len = starts[blockIdx.x + 1] - start;
+  if (len == 0 || len > THREADS * ITEMS) return;
+  keys += start, to += start;
+  K *sorted = sort_in_shared<THREADS, ITEMS, EACH, K>(len, [&](u32 at) { return ordinal<FLOAT>(keys[at], flip); });
+  write_aligned<THREADS, ITEMS>(start, len, [&](u32 at) { to[at] = key_of<FLOAT>(sorted[at], flip); });
 }

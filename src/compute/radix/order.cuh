@@ -38,3 +38,15 @@ template <u32 THREADS, class K> INLINE void block_extent(K &low, K &high) {
 #pragma unroll
   for (u32 warp = 0; warp < THREADS / WARP; warp++) low = lesser(low, lows[warp]), high = greater(high, highs[warp]);
 }
+
+// Makes the compiler work out again what depends on `value`, rather than keep it in registers.
+INLINE void forget(u32 &value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+}
+INLINE void forget(u64 &value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(value));
+#endif
+}

@@ -3,9 +3,6 @@
 #include "order.cuh"
 
 constexpr u32 DIGITS = 256;
-#ifndef RANK_MODE
-#define RANK_MODE 0
-#endif
 
 // The lanes whose digit equals this one's. Eight votes take the same time whatever the digits
 // are, where atomics slow down on equal ones and `match.any` on different ones.
@@ -31,7 +28,7 @@ template <u32 ITEMS> INLINE u32 in_rows(u32 i) { return (warp_index() * ITEMS + 
 
 // Replaces each digit in `slots` by its rank within the warp, above the digit's 8 bits.
 // `counters` has DIGITS words for each warp.
-template <u32 ITEMS, int MODE = 0> INLINE void rank_in_warps(u32 (&slots)[ITEMS], u32 *counters) {
+template <u32 ITEMS> INLINE void rank_in_warps(u32 (&slots)[ITEMS], u32 *counters) {
   u32 *own = counters + warp_index() * DIGITS;
   u32 first = shuffle(slots[0], 0), differing = 0;
 #pragma unroll
@@ -47,14 +44,7 @@ template <u32 ITEMS, int MODE = 0> INLINE void rank_in_warps(u32 (&slots)[ITEMS]
   }
 #pragma unroll
   for (u32 i = 0; i < ITEMS; i++) {
-    if (MODE == 1) { slots[i] += atomicAdd(own + slots[i], 1) * DIGITS; continue; }
     u32 alike = lanes_alike(slots[i]);
-    if (MODE == 2) {
-      u32 leader = 31 - __clz(alike), below = __popc(alike & lanes_below()), before = 0;
-      if (leader == lane_index()) before = atomicAdd(own + slots[i], below + 1);
-      slots[i] += (shuffle(before, leader) + below) * DIGITS;
-      continue;
-    }
     u32 rank = own[slots[i]] + __popc(alike & lanes_below());
     __syncwarp();
     if (alike >> lane_index() == 1) own[slots[i]] = rank + 1;

@@ -140,7 +140,7 @@ INLINE void place_buckets(const Segment *segments, u32 tile_len, Survey *survey,
 
 // A block groups one tile by bin in shared memory, and appends each group to its bin. The first
 // round has no `tiles`, and cuts `len` keys into `bins` segments.
-template <u32 THREADS, u32 ITEMS, bool TWICE, bool FLOAT, class K>
+template <u32 THREADS, u32 ITEMS, bool FLOAT, class K>
 INLINE void split_tile(const K *__restrict__ keys, K *__restrict__ to, u32 len, const Scale &scale, u32 bins,
                        const Tile *tiles, u32 *cursors) {
   constexpr u32 TILE = THREADS * ITEMS, EACH = COUNTERS / THREADS;
@@ -153,32 +153,14 @@ INLINE void split_tile(const K *__restrict__ keys, K *__restrict__ to, u32 len, 
   i32 left = tile.len - threadIdx.x;
 
   K key[ITEMS];
-  u32 slots[ITEMS];
 #pragma unroll
   for (i32 i = 0; i < ITEMS; i++) key[i] = i * i32(THREADS) < left ? keys[i * THREADS] : 0;
 #pragma unroll
   for (u32 i = 0; i < EACH; i++) starts[i * THREADS + threadIdx.x] = 0;
   __syncthreads();
   auto own_bin = [&](i32 i) { return i * i32(THREADS) < left ? bin_of(key[i]) : MOST_BINS + lane_index(); };
-  // Atomics on one counter take turns, so where keys crowd, lane 0 draws for all in its bin.
-  auto draw_together = [&](u32 bin) {
-    bool follows = bin == shuffle(bin, 0);
-    u32 crowd = __ballot_sync(ALL_LANES, follows), rank = 0;
-    if (!follows || lane_index() == 0) rank = atomicAdd(starts + bin, follows ? __popc(crowd) : 1);
-    u32 first = shuffle(rank, 0);
-    return follows ? first + __popc(crowd & lanes_below()) : rank;
-  };
-  bool crowded = __popc(__ballot_sync(ALL_LANES, own_bin(0) == shuffle(own_bin(0), 0))) >= 8;
-  if (TWICE) {
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) atomicAdd(starts + own_bin(i), 1);
-  } else if (crowded) {
-#pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) slots[i] = own_bin(i) + draw_together(own_bin(i)) * COUNTERS;
-  } else {
-#pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) slots[i] = own_bin(i) + atomicAdd(starts + own_bin(i), 1) * COUNTERS;
-  }
+  for (u32 i = 0; i < ITEMS; i++) atomicAdd(starts + own_bin(i), 1);
   __syncthreads();
 
   u32 counts[EACH], own = 0, total;
@@ -189,29 +171,32 @@ INLINE void split_tile(const K *__restrict__ keys, K *__restrict__ to, u32 len, 
 #pragma unroll
   for (u32 i = 0; i < EACH; i++) {
     u32 bin = i * THREADS + threadIdx.x, count = starts[bin];
-    claimed[i] = bin < tile.bins && count ? atomicAdd(cursors + tile.first_bin + bin, count) + (TWICE ? count : 0) : 0;
+    claimed[i] = bin < tile.bins && count ? atomicAdd(cursors + tile.first_bin + bin, count) + count : 0;
   }
   u32 next = block_exclusive_sum<THREADS>(own, total);
 #pragma unroll
   for (u32 i = 0; i < EACH; i++) starts[threadIdx.x * EACH + i] = next, next += counts[i];
   __syncthreads();
-  if (TWICE) {
-#ifdef __CUDA_ARCH__
+
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) if constexpr (sizeof(K) == 4) asm volatile("" : "+r"(key[i])); else asm volatile("" : "+l"(key[i]));
-#endif
-    if (crowded) {
+  for (u32 i = 0; i < ITEMS; i++) forget(key[i]);
+  // Atomics that draw from one counter take turns, so where keys crowd, lane 0 draws for all in its bin.
+  auto draw_together = [&](u32 bin) {
+    bool follows = bin == shuffle(bin, 0);
+    u32 crowd = __ballot_sync(ALL_LANES, follows), rank = 0;
+    if (!follows || lane_index() == 0) rank = atomicAdd(starts + bin, follows ? __popc(crowd) : 1);
+    u32 first = shuffle(rank, 0);
+    return follows ? first + __popc(crowd & lanes_below()) : rank;
+  };
+  if (__popc(__ballot_sync(ALL_LANES, own_bin(0) == shuffle(own_bin(0), 0))) >= 8) {
 #pragma unroll
-      for (u32 i = 0; i < ITEMS; i++) staged[draw_together(own_bin(i))] = key[i];
-    } else {
-#pragma unroll
-      for (u32 i = 0; i < ITEMS; i++) staged[atomicAdd(starts + own_bin(i), 1)] = key[i];
-    }
-    __syncthreads();
+    for (u32 i = 0; i < ITEMS; i++) staged[draw_together(own_bin(i))] = key[i];
   } else {
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) staged[starts[slots[i] % COUNTERS] + slots[i] / COUNTERS] = key[i];
+    for (u32 i = 0; i < ITEMS; i++) staged[atomicAdd(starts + own_bin(i), 1)] = key[i];
   }
+  __syncthreads();
+  // Drawing has moved each start to its bin's end, which is also where the claims point.
 #pragma unroll
   for (u32 i = 0; i < EACH; i++) offsets[i * THREADS + threadIdx.x] = claimed[i] - starts[i * THREADS + threadIdx.x];
   __syncthreads();

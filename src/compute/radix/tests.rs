@@ -68,8 +68,8 @@ fn agrees_on_hostile_keys(device: &Device, lens: &[usize]) {
     }
 }
 
-fn sorts_each_distribution(device: &Device, len: usize) {
-    for (turn, dtype) in DType::ALL.into_iter().enumerate() {
+fn sorts_each_distribution(device: &Device, dtypes: &[DType], len: usize) {
+    for (turn, &dtype) in dtypes.iter().enumerate() {
         for distribution in Distribution::ALL {
             let descending = (turn + distribution as usize) % 2 == 1;
             with_dtype!(dtype, T => sorts_alone::<T>(device, distribution.generate(len, 2).unwrap(), descending));
@@ -107,7 +107,7 @@ fn cpu_agrees_on_hostile_keys() {
 
 #[test]
 fn cpu_sorts_each_distribution() {
-    sorts_each_distribution(&Device::Cpu, 70_001);
+    sorts_each_distribution(&Device::Cpu, &DType::ALL, 70_001);
 }
 
 #[test]
@@ -158,13 +158,13 @@ fn gpu_counts_each_width() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_hostile_keys() {
-    agrees_on_hostile_keys(&gpu(), &[1, 33, 12_289]);
+    agrees_on_hostile_keys(&gpu(), &[8193]);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_sorts_each_distribution() {
-    sorts_each_distribution(&gpu(), 20_001);
+    sorts_each_distribution(&gpu(), &[DType::I32, DType::F64], 20_001);
 }
 
 #[test]
@@ -200,13 +200,46 @@ fn gpu_sorts_crowded_buckets_apart() {
     sorts_alone(&device, masked::<f64>(100_000, 0xFF, 9), true);
 }
 
+/// Keys of 40 bits on both sides of 0, of which every `period`th is the same.
+fn with_a_common_key(len: usize, period: u64) -> Vec<i64> {
+    random::generate(len, |at| if at.is_multiple_of(period) { 77 } else { random::mix(at) as i64 >> 24 }).unwrap()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_finishes_pairs_in_buckets() {
+    let device = gpu();
+    agrees(&device, &masked::<u32>(20_001, 0x1F_FF0F, 1), true);
+    agrees(&device, &with_a_common_key(20_001, 100), false);
+}
+
+#[test]
+#[ignore = "needs a GPU, and too long for a stand-in"]
+fn gpu_huge_arrays_of_pairs() {
+    fn stays_stable<T: Element, P: Word>(device: &Device, mut keys: Vec<T>, descending: bool) {
+        let mut positions = random::generate(keys.len(), P::truncate).unwrap();
+        let fingerprint = Fingerprint::of(&keys, &positions);
+        sort(device, &mut keys, &mut positions, descending, &()).unwrap();
+        fingerprint.check(&keys, &positions, descending).unwrap();
+    }
+    let (device, len) = (gpu(), 20_000_003);
+    for distribution in [Distribution::Uniform, Distribution::Normal, Distribution::LowEntropy] {
+        stays_stable::<i32, u32>(&device, distribution.generate(len, 7).unwrap(), true);
+        stays_stable::<u32, u64>(&device, distribution.generate(len, 7).unwrap(), false);
+        stays_stable::<i64, u32>(&device, distribution.generate(len, 7).unwrap(), false);
+        stays_stable::<u64, u64>(&device, distribution.generate(len, 7).unwrap(), true);
+    }
+    stays_stable::<i64, u32>(&device, with_a_common_key(len, 1000), true);
+    stays_stable::<f32, u32>(&device, hostile(len, 8), true);
+}
+
 #[test]
 #[ignore = "needs a GPU, and too long for a stand-in"]
 fn gpu_huge_arrays_of_any_skew() {
     let device = gpu();
-    agrees_on_hostile_keys(&device, &[0, 2, 3072, 4096, 4353, 6144, 300_007]);
-    for len in [4352, 1 << 20, 3_600_001] {
-        sorts_each_distribution(&device, len);
+    agrees_on_hostile_keys(&device, &[0, 1, 2, 33, 3584, 5120, 6144, 7168, 8192, 300_007]);
+    for len in [4353, 5889, 1 << 20, 5_000_001] {
+        sorts_each_distribution(&device, &DType::ALL, len);
     }
     for period in [1, 2, 50] {
         for mask in [0, 0xFFF, 0xC000_0000_C000_00FF, 0xFFFF_0000_FFFF_0000] {

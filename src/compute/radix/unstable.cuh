@@ -2,10 +2,11 @@
 // Each kind of key is a module of its own, so that the driver compiles only the one in use.
 #pragma once
 #include "bucket.cuh"
+#include "split.cuh"
 
 // gpu/unstable.rs has the same numbers.
-constexpr u32 SPLIT_THREADS = 512, SPLIT_ITEMS = sizeof(Key) == 4 ? 24 : 12;
-constexpr u32 BUCKET_THREADS = 256, BUCKET_ITEMS = 17, BUCKET_BINS_EACH = 12;
+constexpr u32 SPLIT_THREADS = 1024, SPLIT_ITEMS = 64 / sizeof(Key);
+constexpr u32 BUCKET_THREADS = 256, BUCKET_ITEMS = sizeof(Key) == 4 ? 23 : 17, BUCKET_BINS_EACH = sizeof(Key) == 4 ? 20 : 12;
 
 extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 2)
     survey(const Key *keys, u32 len, Scale scale, u32 bins, u32 bucket_len, Survey *found, u32 *cursors, u32 *starts, Segment *segments) {
@@ -14,7 +15,7 @@ extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 2)
 
 extern "C" __global__ void __launch_bounds__(SPLIT_THREADS, 2)
     split(const Key *keys, Key *to, u32 len, Scale scale, u32 bins, const Tile *tiles, u32 *cursors) {
-  split_tile<SPLIT_THREADS, SPLIT_ITEMS, false, IS_FLOAT>(keys, to, len, scale, bins, tiles, cursors);
+  split_tile<SPLIT_THREADS, SPLIT_ITEMS, IS_FLOAT>(keys, to, len, scale, bins, tiles, cursors);
 }
 
 extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 2)
@@ -28,5 +29,5 @@ extern "C" __global__ void __launch_bounds__(COUNTERS)
 }
 
 extern "C" __global__ void __launch_bounds__(BUCKET_THREADS, 4) finish(const Key *keys, Key *to, const u32 *starts, u64 flip) {
-  sort_bucket<BUCKET_THREADS, BUCKET_ITEMS, BUCKET_BINS_EACH, false, IS_FLOAT>(keys, to, starts, Key(flip));
+  sort_bucket<BUCKET_THREADS, BUCKET_ITEMS, BUCKET_BINS_EACH, IS_FLOAT>(keys, to, starts, Key(flip));
 }

@@ -14,6 +14,7 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::order::{Order, Word, width};
+use crate::device::vectorised;
 use crate::report::Progress;
 use run::Run;
 
@@ -45,6 +46,13 @@ struct Sorter<'a, const FLOAT: bool> {
     len: usize,
 }
 
+/// Ordinals are within `bits` bits above `low`.
+#[derive(Clone, Copy)]
+struct Bounds<K> {
+    low: K,
+    bits: u32,
+}
+
 /// Which of two equally long runs is to hold the result.
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
@@ -72,69 +80,87 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
             return self.progress.advance(2 * self.len as u64);
         }
         let (mut keys, mut values) = (bytemuck::zeroed_vec(self.len), bytemuck::zeroed_vec(self.len));
-        self.sort(run, Run { keys: &mut keys, values: &mut values }, Target::Same);
+        self.sort(run, Run { keys: &mut keys, values: &mut values }, Target::Same, None);
     }
 
-    fn sort<K: Word, V: Pod + Send + Sync>(self, mut run: Run<K, V>, mut spare: Run<K, V>, target: Target) {
-        let (len, bytes) = (run.len(), run.len() * size_of::<(K, V)>());
-        if bytes <= CACHED_BYTES {
-            self.sort_in_cache(run, spare, target, &mut [[0; _]; 2]);
+    /// The `bounds` that a partition knows may be loose, but save reading the keys for them.
+    fn sort<K: Word, V: Pod + Send + Sync>(
+        self,
+        mut run: Run<K, V>,
+        mut spare: Run<K, V>,
+        target: Target,
+        bounds: Option<Bounds<K>>,
+    ) {
+        let (len, bytes) = (run.len(), run.len() * (size_of::<K>() + size_of::<V>()));
+        let known = bounds.filter(|bounds| bytes <= CACHED_BYTES || bounds.bits == 0);
+        let bounds = known.unwrap_or_else(|| self.bounds(run.keys));
+        if bytes <= CACHED_BYTES || bounds.bits == 0 {
+            self.finish(run, spare, target, bounds, &mut [[0; _]; 2]);
             return self.progress.advance(len as u64);
         }
-        let extents = run.keys.par_chunks(TASK).map(|keys| self.extent(keys));
-        let (low, high) = extents.reduce(|| (K::MAX, K::zeroed()), |a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let range = width(high.minus(low).into());
-        if range == 0 {
-            if target == Target::Spare {
-                spare.copy_from(&run);
-            }
-            return self.progress.advance(len as u64);
-        }
-        let bits = width((bytes / PART_BYTES - 1) as u64).clamp(6, MOST_BITS).min(range);
-        let part_of = move |key: K| (self.ordinal(key).minus(low) >> (range - bits)).into() as usize;
+        let bits = width((bytes / PART_BYTES - 1) as u64).clamp(6, MOST_BITS).min(bounds.bits);
+        let shift = bounds.bits - bits;
         let progress = if len == self.len { self.progress } else { &() };
-        let lens = scatter::partition(&run, spare.part(0..len), 1 << bits, part_of, progress);
-        let parts = lens.into_iter().filter(|&len| len > 0).map(|len| (spare.split_off(len), run.split_off(len)));
-        parts.collect::<Vec<_>>().into_par_iter().for_each(|(run, spare)| self.sort(run, spare, target.swapped()));
+        let lens = scatter::partition(&run, spare.part(0..len), 1 << bits, self.prefix(bounds.low, shift), progress);
+        let parts = (0..).zip(lens).filter(|&(_, len)| len > 0).map(|(part, len): (u64, _)| {
+            let low = K::truncate(bounds.low.into() + (part << shift));
+            (spare.split_off(len), run.split_off(len), Some(Bounds { low, bits: shift }))
+        });
+        let parts: Vec<_> = parts.collect();
+        parts.into_par_iter().for_each(|(run, spare, bounds)| self.sort(run, spare, target.swapped(), bounds));
     }
 
-    fn extent<K: Word>(self, keys: &[K]) -> (K, K) {
-        crate::device::vectorised(
-            #[inline(always)]
-            || {
-                let (mut low, mut high) = (K::MAX, K::zeroed());
-                for &key in keys {
-                    (low, high) = (low.min(self.ordinal(key)), high.max(self.ordinal(key)));
-                }
-                (low, high)
-            },
-        )
+    fn prefix<K: Word>(self, low: K, shift: u32) -> impl Fn(K) -> usize + Copy + Send + Sync {
+        let order = self.order;
+        move |key| (order.ordinal::<K, FLOAT>(key).minus(low) >> shift).into() as usize
     }
 
-    fn sort_in_cache<'r, K: Word, V: Pod + Send + Sync>(
+    fn bounds<K: Word>(self, keys: &[K]) -> Bounds<K> {
+        let extent = |keys: &[K]| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    let (mut low, mut high) = (K::MAX, K::zeroed());
+                    for &key in keys {
+                        (low, high) = (low.min(self.ordinal(key)), high.max(self.ordinal(key)));
+                    }
+                    (low, high)
+                },
+            )
+        };
+        let (low, high) = if keys.len() <= TASK {
+            extent(keys)
+        } else {
+            keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+        };
+        Bounds { low, bits: width(high.minus(low).into()) }
+    }
+
+    /// Sorts items that fit in the cache, or whose keys are all equal.
+    fn finish<'r, K: Word, V: Pod + Send + Sync>(
         self,
         mut run: Run<'r, K, V>,
         mut spare: Run<'r, K, V>,
         target: Target,
+        bounds: Bounds<K>,
         counters: &mut Counters,
     ) {
-        // Copying also brings the spare run into the cache, faster than scattered writes would.
-        if target == Target::Spare {
-            spare.copy_from(&run);
-            std::mem::swap(&mut run, &mut spare);
-        }
-        let len = run.len();
-        if len <= TINY {
-            return self.sort_by_insertion(run);
-        }
-        let (low, high) = self.extent(run.keys);
-        let range = width(high.minus(low).into());
-        if range == 0 {
+        if bounds.bits == 0 || run.len() <= TINY {
+            if bounds.bits > 0 {
+                self.sort_by_insertion(run.part(0..run.len()));
+            }
+            if target == Target::Spare {
+                spare.copy_from(&run);
+            }
             return;
         }
-        let bits = width(len as u64).min(MOST_BITS).min(range.div_ceil(2));
-        let shift = range.saturating_sub(2 * bits);
-        let prefix = move |key: K| (self.ordinal(key).minus(low) >> shift).into() as usize;
+        let bits = width(run.len() as u64).min(MOST_BITS).min(bounds.bits.div_ceil(2));
+        let shift = bounds.bits.saturating_sub(2 * bits);
+        let prefix = self.prefix(bounds.low, shift);
+        scatter::copy_and_count(&run, &mut spare, bits, prefix, counters);
+        if target == Target::Spare {
+            std::mem::swap(&mut run, &mut spare);
+        }
         scatter::two_passes(&mut run, &mut spare, bits, prefix, counters);
         if shift == 0 {
             return;
@@ -144,7 +170,8 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
             start += skipped;
             let tied = prefix(run.keys[start]);
             let end = start + run.keys[start..].iter().take_while(|&&key| prefix(key) == tied).count();
-            self.sort_in_cache(run.part(start..end), spare.part(start..end), Target::Same, counters);
+            let bounds = self.bounds(&run.keys[start..end]);
+            self.finish(run.part(start..end), spare.part(start..end), Target::Same, bounds, counters);
             start = end;
         }
     }

@@ -71,7 +71,31 @@ fn append<T>(room: &mut IterMut<T>, item: T) {
     *place = item;
 }
 
-/// Orders `run` by `prefix`, which has two digits of `bits` bits.
+/// Finds where each value of the two digits of `prefix` starts. Copying on the way brings `to`
+/// into the cache, at less cost than scattered writes would.
+pub fn copy_and_count<K: Pod, V: Pod>(
+    from: &Run<K, V>,
+    to: &mut Run<K, V>,
+    bits: u32,
+    prefix: impl Fn(K) -> usize,
+    [lower, upper]: &mut Counters,
+) {
+    let mask = ((1 << bits) - 1) & MASK;
+    lower[..=mask].fill(0);
+    upper[..=mask].fill(0);
+    let places = to.keys.iter_mut().zip(&mut *to.values);
+    for ((&key, &value), (to_key, to_value)) in from.keys.iter().zip(&*from.values).zip(places) {
+        (*to_key, *to_value) = (key, value);
+        lower[prefix(key) & mask] += 1;
+        upper[prefix(key) >> bits & MASK] += 1;
+    }
+    let mut next = (0, 0);
+    for (lower, upper) in lower[..=mask].iter_mut().zip(&mut upper[..=mask]) {
+        next = (next.0 + std::mem::replace(lower, next.0), next.1 + std::mem::replace(upper, next.1));
+    }
+}
+
+/// Orders `run` by the digits that were counted.
 pub fn two_passes<K: Pod, V: Pod>(
     run: &mut Run<K, V>,
     spare: &mut Run<K, V>,
@@ -80,19 +104,8 @@ pub fn two_passes<K: Pod, V: Pod>(
     [lower, upper]: &mut Counters,
 ) {
     let mask = ((1 << bits) - 1) & MASK;
-    let (lower_digit, upper_digit) = (move |key| prefix(key) & mask, move |key| prefix(key) >> bits & MASK);
-    lower[..=mask].fill(0);
-    upper[..=mask].fill(0);
-    for &key in &*run.keys {
-        lower[lower_digit(key)] += 1;
-        upper[upper_digit(key)] += 1;
-    }
-    let mut next = (0, 0);
-    for (lower, upper) in lower[..=mask].iter_mut().zip(&mut upper[..=mask]) {
-        next = (next.0 + std::mem::replace(lower, next.0), next.1 + std::mem::replace(upper, next.1));
-    }
-    pass(run.keys, run.values, spare.keys, spare.values, lower_digit, lower);
-    pass(spare.keys, spare.values, run.keys, run.values, upper_digit, upper);
+    pass(run.keys, run.values, spare.keys, spare.values, move |key| prefix(key) & mask, lower);
+    pass(spare.keys, spare.values, run.keys, run.values, move |key| prefix(key) >> bits & MASK, upper);
 }
 
 fn pass<K: Pod, V: Pod>(

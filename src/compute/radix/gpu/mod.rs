@@ -1,9 +1,11 @@
 //! Sorts arrays that are on a GPU.
 //!
-//! Pairs take [`stable`] passes from the least significant digit up. Keys alone take the quicker
-//! [`unstable`] way, as equal keys look alike, and stable passes only where that does not apply.
+//! Pairs take the [`stable`] way. Keys alone take the quicker [`unstable`] one, as equal keys look
+//! alike, unless they crowd together or are floats that are equal but differ in their bits.
 
+mod crowded;
 pub mod histogram;
+mod passes;
 mod scale;
 mod stable;
 mod unstable;
@@ -16,6 +18,8 @@ use crate::device::{Gpu, Pinned, Span};
 use crate::error::Result;
 
 const ALIGNMENT: usize = 256;
+/// A GPU with less shared memory than this sorts by passes alone.
+const BUCKET_SHARED_BYTES: usize = 96 << 10;
 
 /// Keys and their values, as bytes. Keys alone have no bytes of values.
 #[derive(Clone, Copy)]
@@ -42,9 +46,9 @@ impl Shape {
         self.len as u128 * (self.key_size + self.value_size) as u128
     }
 
-    /// One more copy of the items, and under 8% and 100 KiB for counters. It is enough for fewer items too.
+    /// One more copy of the items, and under 10% and 64 KiB for counters. It is enough for fewer items too.
     pub fn scratch_bytes(self) -> u128 {
-        let counters = aligned(stable::room(self)).max(aligned(unstable::room(self)));
+        let counters = aligned(passes::room(self)).max(aligned(stable::room(self))).max(aligned(unstable::room(self)));
         self.bytes() + (2 * ALIGNMENT + counters) as u128
     }
 }
@@ -73,7 +77,7 @@ pub struct Sorter<'a> {
 impl<'a> Sorter<'a> {
     /// `scratch` has [`Shape::scratch_bytes`].
     pub fn new(gpu: &'a Gpu, scratch: Span<'a, u8>) -> Result<Self> {
-        Ok(Self { gpu, scratch, mailbox: gpu.pinned(8)? })
+        Ok(Self { gpu, scratch, mailbox: gpu.pinned(passes::DIGITS)? })
     }
 
     /// Queues a stable sort of keys and values, in rising order, and waits for nothing.
@@ -89,8 +93,10 @@ impl<'a> Sorter<'a> {
     pub(super) fn sort(&mut self, items: Arrays<'a>, order: Order) -> Result<Arrays<'a>> {
         match self.job(items, order) {
             None => Ok(items),
-            Some(job) if unstable::takes(job.shape) => self.sort_unstably(job),
-            Some(job) => self.sort_stably(job),
+            Some(job) if unstable::takes(job.shape) && self.gpu.info.shared_bytes >= BUCKET_SHARED_BYTES => {
+                self.sort_unstably(job)
+            }
+            Some(job) => self.sort_stably(job, true),
         }
     }
 

@@ -1,168 +1,131 @@
-//! Stable passes over 8-bit digits, from the least significant up, leaving out those that order nothing.
+//! Stable sorts: passes from the least significant digit up, over the digits that order anything.
+//!
+//! Pairs with evenly spread integer keys take passes over the leading digits only, and then each
+//! bucket is sorted in shared memory.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Arrays, Job, Shape, Sorter, carve};
+use super::passes::{DIGITS, Passes, Spread};
+use super::{Arrays, BUCKET_SHARED_BYTES, Job, Shape, Sorter, carve};
 use crate::compute::radix::order::width;
-use crate::device::{Arg, ByValue, Gpu, Kernel, Module, Span, module};
+use crate::device::{ByValue, Module, module};
 use crate::error::Result;
 
-static KERNELS: Module = module!("radix_stable");
+static KERNELS: Module = module!("radix_pairs");
 
-const DIGITS: usize = 256;
-/// A counting block takes up to this many tiles, as long as that leaves enough blocks.
-const CHUNK_TILES: usize = 8;
-const WANTED_CHUNKS: usize = 2048;
+// These are as in pairs.cu.
+const THREADS: usize = 256;
+const BUCKET_ROOM: usize = 19 * THREADS;
+const BUCKET_BINS: usize = 12 * THREADS;
+const PLACE_BITS: u32 = 13;
+
+/// The most pairs meant for a bucket, which leaves room for chance; and the fewest on average that are worth a block.
+const BUCKET_LEN: f64 = 4450.0;
+const SHORT_BUCKET: usize = 512;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Pass {
-    len: u64,
+struct Buckets {
     flip: u64,
     base: u64,
     shift: u32,
-    is_float: u32,
-    tile_len: u32,
-    chunk_tiles: u32,
+    count: u32,
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Spread {
-    not_low: u64,
-    high: u64,
-    differing: u64,
+/// The bytes of the buckets' starts and of the largest length, which take the place of the passes' counters.
+pub fn room(shape: Shape) -> [usize; 2] {
+    [4 * (shape.len / SHORT_BUCKET + 1), 4]
 }
 
-impl Spread {
-    /// What to subtract from each key, and a mask of the bits that then order the keys. Small
-    /// numbers of both signs differ in every bit, but their distances from the least do not.
-    fn deciding_bits(self, is_float: bool) -> (u64, u64) {
-        // The lowest digit, which has been counted already, stays as it is.
-        let base = !self.not_low & !0xFF;
-        let of_distance = u64::MAX.checked_shr(64 - width(self.high - base)).unwrap_or(0);
-        let digits = |bits: u64| bits.to_le_bytes().iter().filter(|&&digit| digit != 0).count();
-        if !is_float && digits(of_distance) < digits(self.differing) {
-            (base, of_distance)
-        } else {
-            (0, self.differing)
+/// What to subtract from each ordinal, and the shifts of the digits that then order the keys. Small
+/// numbers of both signs differ in every digit, but their distances from the least do not.
+fn deciding_digits(spread: Spread, is_float: bool) -> (u64, Vec<u32>) {
+    // The lowest digit, which has been counted already, stays as it is.
+    let base = !spread.not_low & !0xFF;
+    let of_distance: Vec<u32> = (0..width(spread.high - base)).step_by(8).collect();
+    let differing: Vec<u32> = (0..u64::BITS).step_by(8).filter(|shift| spread.differing >> shift & 0xFF != 0).collect();
+    if !is_float && of_distance.len() < differing.len() { (base, of_distance) } else { (0, differing) }
+}
+
+/// Takes these passes, unless one was counted already, and returns the job as they leave it.
+fn take<'a>(passes: &mut Passes, mut job: Job<'a>, base: u64, shifts: &[u32], counted: Option<u32>) -> Result<Job<'a>> {
+    for &shift in shifts {
+        if Some(shift) != counted {
+            passes.count(job.items, base, shift)?;
         }
+        passes.scatter(job.items, job.spare)?;
+        job = job.swapped();
     }
-}
-
-/// The threads of a block that moves a tile, and the items of each thread, as in stable.cu.
-fn block(shape: Shape) -> (usize, usize) {
-    match (shape.key_size, shape.value_size) {
-        (4, 0 | 4) => (256, 24),
-        (8, 8) => (256, 12),
-        _ => (256, 16),
-    }
-}
-
-fn tile_len(shape: Shape) -> usize {
-    block(shape).0 * block(shape).1
-}
-
-/// The bytes of the counts before each tile, of those of each chunk, and of the totals with the spread.
-pub fn room(shape: Shape) -> [usize; 3] {
-    let tiles = shape.len.div_ceil(tile_len(shape));
-    let chunks = tiles.min(WANTED_CHUNKS).max(tiles.div_ceil(CHUNK_TILES));
-    [tiles * DIGITS * 4, chunks * DIGITS * 8, DIGITS * 8 + size_of::<Spread>()]
-}
-
-/// The kernels and counters for passes over one job's items.
-struct Passes<'a> {
-    gpu: &'a Gpu,
-    count: Kernel<'a>,
-    place: Kernel<'a>,
-    scatter: Kernel<'a>,
-    before_tile: Span<'a, u8>,
-    of_chunk: Span<'a, u8>,
-    totals: Span<'a, u8>,
-    threads: usize,
-    tiles: usize,
-    pass: Pass,
-}
-
-impl<'a> Passes<'a> {
-    fn new(gpu: &'a Gpu, mut job: Job<'a>) -> Result<Self> {
-        let Shape { len, key_size, value_size } = job.shape;
-        let (tile_len, [before_tile, of_chunk, totals]) = (tile_len(job.shape), carve(&mut job.room, room(job.shape)));
-        let tiles = len.div_ceil(tile_len);
-        let scatter = gpu.kernel(&KERNELS, &format!("move_{key_size}_{value_size}"))?;
-        Ok(Self {
-            gpu,
-            count: gpu.kernel(&KERNELS, &format!("count_{key_size}"))?,
-            place: gpu.kernel(&KERNELS, "place_chunks")?,
-            scatter: scatter.with_shared(tile_len * (key_size + value_size))?,
-            before_tile,
-            of_chunk,
-            totals,
-            threads: block(job.shape).0,
-            tiles,
-            pass: Pass {
-                len: len as u64,
-                flip: job.order.flip,
-                base: 0,
-                shift: 0,
-                is_float: job.order.dtype.is_float().into(),
-                tile_len: tile_len as u32,
-                chunk_tiles: tiles.div_ceil(WANTED_CHUNKS).min(CHUNK_TILES) as u32,
-            },
-        })
-    }
-
-    fn spread(&self) -> Span<'a, u8> {
-        self.totals.slice(DIGITS * 8..)
-    }
-
-    fn count(&mut self, items: Arrays, shift: u32) -> Result<()> {
-        self.pass.shift = shift;
-        let (chunks, pass) = (self.tiles.div_ceil(self.pass.chunk_tiles as usize), ByValue(self.pass));
-        let (spread, Self { before_tile, of_chunk, totals, .. }) = (self.spread(), &*self);
-        self.gpu.stream.fill(*totals, 0)?;
-        // SAFETY: `room` sized the counters for these tiles and chunks.
-        unsafe {
-            self.count.launch(chunks, DIGITS, &[&items.keys, &pass, before_tile, of_chunk, totals, &spread])?;
-            self.place.launch(DIGITS, DIGITS, &[of_chunk, &(chunks as u32), totals])
-        }
-    }
-
-    /// Moves the items that were counted last.
-    fn scatter(&self, from: Arrays, to: Arrays) -> Result<()> {
-        let (pass, Self { before_tile, of_chunk, .. }) = (ByValue(self.pass), self);
-        // SAFETY: the counts are of these keys, so each item has a place of its own within the arrays.
-        unsafe {
-            let args: [&dyn Arg; _] = [&from.keys, &to.keys, &from.values, &to.values, &pass, before_tile, of_chunk];
-            self.scatter.launch(self.tiles, self.threads, &args)
-        }
-    }
+    Ok(job)
 }
 
 impl<'a> Sorter<'a> {
-    pub(super) fn sort_stably(&mut self, mut job: Job<'a>) -> Result<Arrays<'a>> {
+    /// Takes a pass over every digit, which brings `from` to the job's items by way of its spare arrays.
+    pub(super) fn queue_all_passes(&self, from: Arrays<'a>, job: Job<'a>) -> Result<()> {
         let mut passes = Passes::new(self.gpu, job)?;
-        passes.count(job.items, 0)?;
-        let (base, deciding) = self.fetch::<Spread>(passes.spread())?.deciding_bits(job.order.dtype.is_float());
-        passes.pass.base = base;
-        for shift in (0..u64::BITS).step_by(8).filter(|shift| deciding >> shift & 0xFF != 0) {
-            if shift > 0 {
-                passes.count(job.items, shift)?;
-            }
-            passes.scatter(job.items, job.spare)?;
-            job = job.swapped();
-        }
-        Ok(job.items)
+        take(&mut passes, Job { items: from, ..job }, 0, &[0], None)?;
+        let others: Vec<u32> = (8..8 * job.shape.key_size as u32).step_by(8).collect();
+        take(&mut passes, job.swapped(), 0, &others, None).map(drop)
     }
 
-    /// Takes a pass over every digit, which brings `from` to the job's items by way of its spare arrays.
-    pub(super) fn queue_all_passes(&self, mut from: Arrays<'a>, mut job: Job<'a>) -> Result<()> {
+    /// Sorts by passes alone, or else by passes and buckets if `may_bucket` and that is quicker.
+    pub(super) fn sort_stably(&mut self, job: Job<'a>, may_bucket: bool) -> Result<Arrays<'a>> {
         let mut passes = Passes::new(self.gpu, job)?;
-        for shift in (0..8 * job.shape.key_size as u32).step_by(8) {
-            passes.count(from, shift)?;
-            passes.scatter(from, job.spare)?;
-            (from, job) = (job.spare, job.swapped());
+        passes.count(job.items, 0, 0)?;
+        let spread = self.fetch::<Spread>(passes.spread())?;
+        let (base, shifts) = deciding_digits(spread, job.order.dtype.is_float());
+        if may_bucket && let Some((buckets, leading)) = self.plan_buckets(&passes, job, spread, shifts.len())? {
+            let job = take(&mut passes, job, buckets.base, &leading, None)?;
+            return self.finish_buckets(job, buckets);
         }
-        Ok(())
+        Ok(take(&mut passes, job, base, &shifts, Some(0))?.items)
+    }
+
+    /// Buckets that even the densest keys should fit, and the shifts of the digits that lead to
+    /// them. None unless that takes at least two passes fewer than `all_passes`.
+    fn plan_buckets(
+        &mut self,
+        passes: &Passes,
+        job: Job,
+        spread: Spread,
+        all_passes: usize,
+    ) -> Result<Option<(Buckets, Vec<u32>)>> {
+        let (Shape { len, key_size, value_size }, base) = (job.shape, !spread.not_low);
+        let range = spread.high - base;
+        let plan = |keys_per_ordinal: f64| {
+            let shift = ((BUCKET_LEN / keys_per_ordinal) as u64).checked_ilog2()?.min(8 * key_size as u32 - PLACE_BITS);
+            let leading: Vec<u32> = (shift..width(range)).step_by(8).collect();
+            let pays = leading.len() + 2 <= all_passes && range >> shift < (len / SHORT_BUCKET) as u64;
+            pays.then(|| (Buckets { flip: job.order.flip, base, shift, count: (range >> shift) as u32 + 1 }, leading))
+        };
+        let fits = len <= u32::MAX as usize && self.gpu.info.shared_bytes >= BUCKET_SHARED_BYTES;
+        if !fits || value_size == 0 || job.order.dtype.is_float() || plan(len as f64 / range as f64).is_none() {
+            return Ok(None);
+        }
+        let top = width(range).saturating_sub(8);
+        passes.sample(job.items, base, top)?;
+        let totals = self.fetch::<[u64; DIGITS]>(passes.totals())?;
+        let largest_share = totals.into_iter().fold(0, u64::max) as f64 / totals.iter().sum::<u64>() as f64;
+        Ok(plan(largest_share * len as f64 / (1u64 << top) as f64))
+    }
+
+    fn finish_buckets(&mut self, job: Job<'a>, buckets: Buckets) -> Result<Arrays<'a>> {
+        let (gpu, Shape { len, key_size, value_size }, Arrays { keys, values }) = (self.gpu, job.shape, job.items);
+        let find = gpu.kernel(&KERNELS, &format!("find_{key_size}"))?;
+        let finish = gpu.kernel(&KERNELS, &format!("finish_{key_size}_{value_size}"))?;
+        let finish = finish.with_shared(4 * BUCKET_BINS + BUCKET_ROOM * (key_size + value_size))?;
+        let [starts, largest] = carve(&mut { job.room }, room(job.shape));
+        let (count, buckets) = (buckets.count as usize, ByValue(buckets));
+        gpu.stream.fill(largest, 0)?;
+        // SAFETY: `room` has a start for each bucket, and `finish` leaves alone those that are too long.
+        unsafe {
+            find.launch(count.div_ceil(THREADS - 1), THREADS, &[&keys, &(len as u32), &buckets, &starts, &largest])?;
+            finish.launch(count, THREADS, &[&keys, &values, &buckets, &starts])?;
+        }
+        if self.fetch::<u32>(largest)? as usize > BUCKET_ROOM {
+            let crowded = self.crowded_ranges(starts, count, BUCKET_ROOM)?;
+            self.sort_ranges(job, crowded)?;
+        }
+        Ok(job.items)
     }
 }

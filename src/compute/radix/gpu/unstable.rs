@@ -2,12 +2,10 @@
 //!
 //! Keys that crowd together overfill their buckets, and take stable passes instead.
 
-use std::ops::Range;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::scale::Scale;
-use super::{Arrays, Job, Shape, Sorter, carve};
+use super::{Arrays, Job, Shape, Sorter, carve, crowded};
 use crate::device::{ByValue, Module, module};
 use crate::error::Result;
 
@@ -21,18 +19,28 @@ const COUNTERS: usize = 1024;
 const MOST_BINS: usize = COUNTERS - 32;
 const SURVEY_THREADS: usize = 512;
 const SURVEY_BYTES: usize = SURVEY_THREADS * 64;
-const SPLIT_THREADS: usize = 512;
-const TILE_BYTES: usize = 48 << 10;
+const SPLIT_THREADS: usize = 1024;
+const TILE_BYTES: usize = 64 << 10;
 const BUCKET_THREADS: usize = 256;
-const BUCKET_ROOM: usize = 17 * BUCKET_THREADS;
-const BUCKET_BINS: usize = 12 * BUCKET_THREADS;
 
-/// The keys meant for a bucket, which leaves room for chance and for a density that slopes.
-const BUCKET_LEN: usize = 3900;
 /// Up to this many buckets, one split is enough.
 const ONE_SPLIT: usize = 900;
-/// Starting a stable sort takes as long as sorting this many more keys with it.
-const STABLE_START: usize = 4 << 20;
+
+#[derive(Clone, Copy)]
+struct Bucket {
+    /// The most keys that a block sorts, and its counters, as in unstable.cuh.
+    room: usize,
+    bins: usize,
+    /// The keys meant for it, which leaves a tenth for chance and for a density that slopes.
+    len: usize,
+}
+
+impl Bucket {
+    fn of(shape: Shape) -> Self {
+        let (items, bins_each) = if shape.key_size == 4 { (23, 20) } else { (17, 12) };
+        Self { room: items * BUCKET_THREADS, bins: bins_each * BUCKET_THREADS, len: items * BUCKET_THREADS * 9 / 10 }
+    }
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -54,12 +62,13 @@ pub fn takes(shape: Shape) -> bool {
 
 /// The bytes of the survey with the segments' cursors, and of the buckets' cursors, their starts, the segments and the tiles.
 pub fn room(shape: Shape) -> [usize; 5] {
-    let (buckets, tiles) = (shape.len / BUCKET_LEN + COUNTERS, shape.len / (TILE_BYTES / shape.key_size) + COUNTERS);
+    let (buckets, tiles) =
+        (shape.len / Bucket::of(shape).len + COUNTERS, shape.len / (TILE_BYTES / shape.key_size) + COUNTERS);
     [size_of::<Survey>() + 4 * COUNTERS, 4 * buckets, 4 * buckets, 20 * COUNTERS, 16 * tiles]
 }
 
-fn segment_count(len: usize) -> usize {
-    let buckets = len.div_ceil(BUCKET_LEN);
+fn segment_count(shape: Shape) -> usize {
+    let buckets = shape.len.div_ceil(Bucket::of(shape).len);
     if buckets <= ONE_SPLIT { buckets } else { buckets.isqrt() }
 }
 
@@ -70,15 +79,16 @@ impl<'a> Sorter<'a> {
         let [survey, split, count, place, finish] =
             ["survey", "split", "count", "place", "finish"].map(|name| gpu.kernel(module, name));
         let (survey, split, count, place) = (survey?, split?.with_shared(TILE_BYTES)?, count?, place?);
-        let finish = finish?.with_shared(BUCKET_ROOM * key_size + 4 * BUCKET_BINS)?;
+        let bucket = Bucket::of(job.shape);
+        let finish = finish?.with_shared(bucket.room * key_size + 4 * bucket.bins)?;
         let [head, cursors, starts, segments, tiles] = carve(&mut { job.room }, room(job.shape));
         let (findings, segment_cursors) = (head.slice(..size_of::<Survey>()), head.slice(size_of::<Survey>()..));
-        let (keys, spare, bins) = (job.items.keys, job.spare.keys, segment_count(len));
+        let (keys, spare, bins) = (job.items.keys, job.spare.keys, segment_count(job.shape));
         let (len32, bins32) = (len as u32, bins as u32);
 
         let mut survey = |scale: Scale| {
-            let blocks = keys.len().div_ceil(SURVEY_BYTES).min(4 * gpu.info.multiprocessors);
-            let (scale, bucket_len) = (ByValue(scale), BUCKET_LEN as u32);
+            let blocks = keys.len().div_ceil(SURVEY_BYTES).min(16 * gpu.info.multiprocessors);
+            let (scale, bucket_len) = (ByValue(scale), bucket.len as u32);
             gpu.stream.fill(head, 0)?;
             // SAFETY: any position is in one of the bins, and there are counters for all of those.
             unsafe {
@@ -101,11 +111,11 @@ impl<'a> Sorter<'a> {
         if order.dtype.is_float() || whole - (high - low) > whole / (32 * bins as u64) {
             match Scale::between(order, low, high) {
                 Some(fitted) if found.needs_stability == 0 => (scale, found) = (fitted, survey(fitted)?),
-                _ => return self.sort_stably(job),
+                _ => return self.sort_stably(job, false),
             }
         }
-        if found.largest_segment as usize > MOST_BINS * BUCKET_LEN {
-            return self.sort_stably(job);
+        if found.largest_segment as usize > MOST_BINS * bucket.len {
+            return self.sort_stably(job, false);
         }
 
         let (scale, no_tiles) = (ByValue(scale), 0u64);
@@ -117,7 +127,7 @@ impl<'a> Sorter<'a> {
                 SPLIT_THREADS,
                 &[&keys, &spare, &len32, &scale, &bins32, &no_tiles, &segment_cursors],
             )?;
-            if found.largest_segment as usize <= BUCKET_ROOM {
+            if found.largest_segment as usize <= bucket.room {
                 finish.launch(bins, BUCKET_THREADS, &[&spare, &keys, &starts, &order.flip])?;
                 return Ok(job.items);
             }
@@ -135,10 +145,10 @@ impl<'a> Sorter<'a> {
             place.launch(bins, COUNTERS, &[&segments, &findings, &cursors, &starts, &tiles])?;
         }
         let mut crowded = Vec::new();
-        if self.fetch::<Survey>(findings)?.largest_bucket as usize > BUCKET_ROOM {
-            crowded = crowded_ranges(&gpu.download(starts.cast().slice(..=found.buckets as usize))?);
-            if crowded.iter().map(|range| range.len() + STABLE_START).sum::<usize>() > len * 2 / 3 + STABLE_START {
-                return self.sort_stably(job.swapped());
+        if self.fetch::<Survey>(findings)?.largest_bucket as usize > bucket.room {
+            crowded = self.crowded_ranges(starts, found.buckets as usize, bucket.room)?;
+            if crowded::are_most_of(&crowded, len) {
+                return self.sort_stably(job.swapped(), false);
             }
         }
         // SAFETY: the buckets were counted on this scale, and `finish` leaves alone those that are too long.
@@ -150,34 +160,7 @@ impl<'a> Sorter<'a> {
             )?;
             finish.launch(found.buckets as usize, BUCKET_THREADS, &[&keys, &keys, &starts, &order.flip])?;
         }
-        crowded.into_iter().try_for_each(|range| self.sort_range(job, range))?;
+        self.sort_ranges(job, crowded)?;
         Ok(job.items)
     }
-
-    /// Sorts some of the keys where they are.
-    fn sort_range(&mut self, job: Job<'a>, range: Range<usize>) -> Result<()> {
-        let bytes = range.start * job.shape.key_size..range.end * job.shape.key_size;
-        let part = |arrays: Arrays<'a>| Arrays { keys: arrays.keys.slice(bytes.clone()), ..arrays };
-        let (shape, items) = (Shape { len: range.len(), ..job.shape }, part(job.items));
-        let sorted = self.sort_stably(Job { shape, items, spare: part(job.spare), ..job })?;
-        if sorted.keys.address() == items.keys.address() {
-            Ok(())
-        } else {
-            self.gpu.stream.copy(items.keys, sorted.keys)
-        }
-    }
-}
-
-/// Ranges that start on 16 bytes and cover the buckets that are too long. The keys around those
-/// are in their places, so it does no harm to sort them again.
-fn crowded_ranges(starts: &[u32]) -> Vec<Range<usize>> {
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    let buckets = starts.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize);
-    for bucket in buckets.filter(|bucket| bucket.len() > BUCKET_ROOM) {
-        match ranges.last_mut() {
-            Some(last) if bucket.start - last.end < STABLE_START => last.end = bucket.end,
-            _ => ranges.push(bucket.start / 4 * 4..bucket.end),
-        }
-    }
-    ranges
 }
