@@ -37,18 +37,10 @@ template <class Key> void fill(Key *keys, int distribution, size_t n) {
   each(n, [=] __device__(size_t i) { keys[i] = key_at<Key>(distribution, i, n); });
 }
 
-// `call(scratch, size)` is a two-phase CUB entry point.
-template <class F> void report_sort(const char *name, size_t n, double bytes, F call) {
-  size_t size = 0;
-  CHECK(call(nullptr, size));
-  Buffer<char> scratch(size);
-  report(name, n, bytes, [&] { CHECK(call(scratch.at, size)); });
-}
-
 template <class Key> void sort_keys(const char *name, int distribution, size_t n) {
   Buffer<Key> keys(n), sorted(n);
   fill(keys.at, distribution, n);
-  report_sort(name, n, 2. * sizeof(Key) * n, [&](void *scratch, size_t &size) {
+  report_cub(name, n, 2. * sizeof(Key) * n, [&](void *scratch, size_t &size) {
     return cub::DeviceRadixSort::SortKeys(scratch, size, keys.at, sorted.at, (int)n);
   });
 }
@@ -57,7 +49,7 @@ void sort_pairs(const char *name, int distribution, size_t n) {
   Buffer<uint32_t> keys(n), sorted(n), values(n), moved(n);
   fill(keys.at, distribution, n);
   each(n, [v = values.at] __device__(size_t i) { v[i] = i; });
-  report_sort(name, n, 16. * n, [&](void *scratch, size_t &size) {
+  report_cub(name, n, 16. * n, [&](void *scratch, size_t &size) {
     return cub::DeviceRadixSort::SortPairs(scratch, size, keys.at, sorted.at, values.at, moved.at, (int)n);
   });
 }
