@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "N", help_heading = TIMING, value_parser = values::count_in(1..=MOST_ITERATIONS))]
     iterations: Option<usize>,
 
-    /// Untimed broadcasts before those [default: 100, or fewer where they are slow]
+    /// Untimed broadcasts before those [default: 10000, or fewer where they are slow]
     #[arg(long, value_name = "N", help_heading = TIMING, value_parser = values::count_in(0..=MOST_ITERATIONS))]
     warmup: Option<usize>,
 

@@ -19,7 +19,8 @@ struct Repeats {
     budget: Duration,
 }
 
-const WARM_UP: Repeats = Repeats { fewest: 1, most: 100, budget: Duration::from_millis(20) };
+/// Enough to go round a library's ring of buffers, whose first page faults would weigh on the average.
+const WARM_UP: Repeats = Repeats { fewest: 1, most: 10_000, budget: Duration::from_millis(20) };
 const TIMED: Repeats = Repeats { fewest: 8, most: 1000, budget: Duration::from_millis(150) };
 
 /// The ranks meet after filling or checking this much, so that a huge message is not taken for a stall.
