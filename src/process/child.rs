@@ -1,13 +1,13 @@
 //! Children that never outlive this process.
 
 use std::os::unix::process::CommandExt;
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use nix::sys::prctl;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, getpid, getppid};
+use nix::sys::signal::Signal;
+use nix::unistd::{getpid, getppid};
 
 use super::{Cleanup, lock};
 use crate::error::{Context, Result};
@@ -24,9 +24,6 @@ pub fn myself() -> Result<Command> {
 
 /// A child that is killed when this value is dropped or this process ends, even by SIGKILL.
 pub struct Child {
-    pub stdin: Option<ChildStdin>,
-    pub stdout: Option<ChildStdout>,
-    pub stderr: Option<ChildStderr>,
     process: Arc<Process>,
     _killer: Cleanup,
 }
@@ -43,27 +40,18 @@ impl Child {
             });
         }
         let spawned = command.spawn();
-        let mut process = spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        let (stdin, stdout, stderr) = (process.stdin.take(), process.stdout.take(), process.stderr.take());
+        let process = spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
         let process = Arc::new(Mutex::new(process));
         let doomed = Arc::clone(&process);
         let _killer = Cleanup::new(move || {
             let _ = lock(&doomed).kill();
             let _ = wait_for(&doomed, GRACE);
         });
-        Ok(Self { stdin, stdout, stderr, process, _killer })
+        Ok(Self { process, _killer })
     }
 
     pub fn id(&self) -> u32 {
         lock(&self.process).id()
-    }
-
-    /// Does nothing once the child has ended, when its id may be another process's.
-    pub fn signal(&self, signal: Signal) {
-        let mut process = lock(&self.process);
-        if let Ok(None) = process.try_wait() {
-            let _ = kill(Pid::from_raw(process.id() as i32), signal);
-        }
     }
 
     /// The exit status, if the child ends within `limit`, which may be zero or `Duration::MAX`.

@@ -66,6 +66,7 @@ mod on_the_stand_in {
     use crate::standin::command;
 
     #[test]
+    #[ignore = "needs python3, to build the stand-in driver"]
     fn peers_form_a_matrix() {
         let line = "bandwidth --only peer --sizes 8000 --trials 1";
         let report = command("GPUS=3 ELAPSED_US=2", &format!("{line} --json")).ran().json();
@@ -77,6 +78,7 @@ mod on_the_stand_in {
     }
 
     #[test]
+    #[ignore = "needs python3, to build the stand-in driver"]
     fn damaged_bytes_give_no_figure() {
         for (fault, path) in [("wrong", "device"), ("wrong", "link"), ("lossy", "peer")] {
             let line = format!("bandwidth --only {path} --sizes 1M --trials 1");

@@ -37,6 +37,7 @@ fn gpu_waits_are_all_timed() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_miscounted_launch_gives_no_figure() {
     let ran = crate::standin::command("FAULT=wrong", "synctest --trials 5").ran();
     ran.fails(1, "kernels were launched, and the GPU counted");

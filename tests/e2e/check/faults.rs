@@ -28,6 +28,7 @@ fn check(settings: &str, flags: &str, code: i32) -> Checked {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn healthy_gpus_pass_side_by_side() {
     let report =
         check("GPUS=2 ELAPSED_US=100", "--only gpu --skip primitives,matrix,launch-latency --deep --expect-gpus 2", 0);
@@ -37,6 +38,7 @@ fn healthy_gpus_pass_side_by_side() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_driver_that_does_not_start_fails_whatever_was_chosen() {
     for (fault, words) in [("fail", "cuInit failed"), ("crash", "crashed with SIGABRT while starting the CUDA driver")]
     {
@@ -47,6 +49,7 @@ fn a_driver_that_does_not_start_fails_whatever_was_chosen() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_gpu_that_does_not_open_fails_alone() {
     check("GPUS=2 FAULT=cuDevicePrimaryCtxRetain:fail FAULT_GPU=1", "--only memory", 1)
         .has("gpu:0 memory", "pass", "")
@@ -55,6 +58,7 @@ fn a_gpu_that_does_not_open_fails_alone() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_missing_symbol_is_named() {
     let node = Node::new();
     let mut library = std::fs::read(standin::libraries(NODE_KERNELS).join("libcuda.so.1")).unwrap();
@@ -67,6 +71,7 @@ fn a_missing_symbol_is_named() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_hang_fails_its_row_and_names_the_phase() {
     let flags = "--only memory,device-bandwidth,ecc --probe-timeout 4s";
     check("FAULT=cuLaunchKernelEx:hang", flags, 1)
@@ -76,6 +81,7 @@ fn a_hang_fails_its_row_and_names_the_phase() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_hung_worker_ends_with_the_check() {
     let node = Node::new();
     let mut check = Background::start(&mut node.with_gpus("FAULT=cuInit:hang", "--only driver"));
@@ -88,6 +94,7 @@ fn a_hung_worker_ends_with_the_check() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_crash_fails_its_row_and_the_rest_still_run() {
     check("FAULT=cuMemHostAlloc:crash", "--only pcie-bandwidth,memory,ecc", 1)
         .has("pcie-bandwidth", "fail", "crashed with SIGABRT while running pcie-bandwidth on gpu:0")
@@ -96,6 +103,7 @@ fn a_crash_fails_its_row_and_the_rest_still_run() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_wrong_result_fails_on_the_gpu_that_gave_it() {
     let report = check("GPUS=2 FAULT=stuck FAULT_GPU=1", "--only memory", 1);
     report.has("gpu:0 memory", "pass", "").has("gpu:1 memory", "fail", "from byte 4096, in bits 0x4");
@@ -118,6 +126,7 @@ fn faults_show_in_every_primitive_and_in_a_burn() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn speed_is_held_to_the_hardware_or_to_a_baseline() {
     let node = Node::new();
     // The stand-in's memory peaks at 8 GB/s and its link at 4, and both probes move 4 MiB.
@@ -131,6 +140,7 @@ fn speed_is_held_to_the_hardware_or_to_a_baseline() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn nvml_readings_are_graded_on_the_gpu_that_has_them() {
     for (reading, probe, status, words) in [
         ("NVML_UNCORRECTED=2", "ecc", "fail", "2 uncorrected"),
@@ -157,6 +167,7 @@ fn nvml_readings_are_graded_on_the_gpu_that_has_them() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn links_that_may_be_so_by_design_fail_only_on_evidence() {
     let node = Node::new();
     node.gpus("NVML_LINKS_DOWN=1", PASSIVE, 0).has("nvlink", "warn", "down: 0");
@@ -172,6 +183,7 @@ fn links_that_may_be_so_by_design_fail_only_on_evidence() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_busy_gpu_skips_its_speeds_and_is_not_drained() {
     let flags = format!("{SPEEDS},memory --deep --burn 1h");
     for sign in ["NVML_PROCESSES=1", "NVML_UTILISATION=90", "NVML_USED_MIB=3000", "NVML_MIG=1"] {

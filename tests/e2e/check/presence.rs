@@ -35,6 +35,7 @@ fn second_slot(driver: &str, granted: bool) -> Node {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn gpus_hidden_by_the_variable_are_skipped_and_still_counted() {
     let node = second_slot("nvidia", true);
     let visible = |list, settings, code| {
@@ -51,6 +52,7 @@ fn gpus_hidden_by_the_variable_are_skipped_and_still_counted() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn gpus_behind_a_wall_are_skipped() {
     second_slot("nvidia", false).gpus("", FLAGS, 0).has("0000:a1:00.0 open", "skip", "cgroup").has(
         "gpu-count",
@@ -64,6 +66,7 @@ fn gpus_behind_a_wall_are_skipped() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn a_gpu_that_should_be_usable_and_is_not_fails() {
     second_slot("nvidia", true).gpus("", FLAGS, 1).has("0000:a1:00.0 open", "fail", "does not offer").has(
         "gpu-count",
@@ -82,6 +85,7 @@ fn a_gpu_that_should_be_usable_and_is_not_fails() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn the_count_comes_from_the_flag_or_the_baseline() {
     let (node, only) = (Node::new(), "--only gpu-count");
     node.gpus("GPUS=3", FLAGS, 0).has("gpu-count", "warn", "should have 2");
@@ -91,6 +95,7 @@ fn the_count_comes_from_the_flag_or_the_baseline() {
 }
 
 #[test]
+#[ignore = "needs python3, to build the stand-in driver"]
 fn one_gpu_can_be_chosen() {
     let report = Node::new().gpus("GPUS=2 FAULT=stuck FAULT_GPU=0", "--only memory --device gpu:1", 0);
     assert_eq!(report.has("gpu:1 memory", "pass", "").rows().len(), 1);
