@@ -4,10 +4,8 @@ use std::ffi::{CString, c_void};
 
 use bytemuck::Pod;
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-use cudarc::driver::sys::CUlaunchAttributeID::{
-    CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-};
-use cudarc::driver::sys::{CUfunction, CUlaunchAttribute, CUlaunchAttributeID, CUlaunchAttributeValue, CUlaunchConfig};
+use cudarc::driver::sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+use cudarc::driver::sys::{CUfunction, CUlaunchAttribute, CUlaunchAttributeValue, CUlaunchConfig};
 
 use super::{Buffer, Gpu, Module, Span, cuda};
 use crate::error::{Context, Result};
@@ -85,23 +83,15 @@ impl Kernel<'_> {
         Ok(self)
     }
 
-    /// Makes all blocks run at once, so that they may wait for each other. The grid must be
-    /// within [`resident_blocks`](Self::resident_blocks).
-    pub fn cooperative(self) -> Self {
-        self.with(CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
-    }
-
     /// In a `compute_90` build, lets the kernel start while the one before it ends. It must call
     /// `wait_for_previous_kernel()` (block.cuh) before it touches what earlier kernels use.
-    pub fn overlapping(self) -> Self {
-        if self.capability >= 90 { self.with(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) } else { self }
-    }
-
-    fn with(mut self, id: CUlaunchAttributeID) -> Self {
-        // Either attribute is one int, at the start of the union.
-        let mut value = CUlaunchAttributeValue { pad: [0; 64] };
-        value.cooperative = 1;
-        self.attributes.push(CUlaunchAttribute { id, pad: [0; 4], value });
+    pub fn overlapping(mut self) -> Self {
+        if self.capability >= 90 {
+            let mut value = CUlaunchAttributeValue { pad: [0; 64] };
+            value.programmaticStreamSerializationAllowed = 1;
+            let id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+            self.attributes.push(CUlaunchAttribute { id, pad: [0; 4], value });
+        }
         self
     }
 

@@ -27,7 +27,7 @@
 
 namespace {
 
-enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, TOO_LARGE = 720, UNKNOWN = 999 };
+enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, UNKNOWN = 999 };
 
 constexpr size_t PAGE = 4096, MOST_GPUS = 16;
 constexpr unsigned MULTIPROCESSORS = 4;
@@ -63,8 +63,7 @@ std::mutex allocations_lock;
 
 struct Function { standin::Entry entry; standin::Shared shared; size_t most_shared; };
 
-struct Attribute { int id, padding; int value[16]; };
-struct Config { unsigned grid[3], block[3], shared_bytes; void *stream; Attribute *attributes; unsigned attribute_count; };
+struct Config { unsigned grid[3], block[3], shared_bytes; void *stream, *attributes; unsigned attribute_count; };
 
 // Only kernels whose one parameter is a pointer can be captured.
 using Graph = std::vector<std::pair<standin::Launch, void *>>;
@@ -193,12 +192,8 @@ API cuFuncSetAttribute(Function *function, int, int bytes) {
 API cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Function *, int, size_t) { ENTER; *blocks = 1; return SUCCESS; }
 API cuLaunchKernelEx(const Config *config, Function *function, void **arguments, void **) {
   ENTER;
-  constexpr int COOPERATIVE = 2;
-  bool cooperative = false;
-  for (unsigned i = 0; i < config->attribute_count; i++) cooperative |= config->attributes[i].id == COOPERATIVE;
   if (config->block[0] - 1 >= 1024 || config->shared_bytes > function->most_shared) return INVALID_VALUE;
-  if (cooperative && config->grid[0] > MULTIPROCESSORS) return TOO_LARGE;
-  standin::Launch launch = {function->entry, function->shared, arguments, config->grid[0], config->block[0], config->shared_bytes, cooperative};
+  standin::Launch launch = {function->entry, function->shared, arguments, config->grid[0], config->block[0], config->shared_bytes};
   if (capturing) {
     capturing->push_back({launch, *(void **)arguments[0]});
     return SUCCESS;

@@ -8,8 +8,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <thread>
-#include <vector>
 
 // swapcontext would make a system call each time.
 extern "C" void standin_switch(void **save, void *resume);
@@ -127,23 +125,6 @@ void run_block(const Launch &launch, unsigned index) {
   }
 }
 
-void run_blocks(const Launch &launch, unsigned first, unsigned end) {
-  struct Storage {
-    void *bytes = mmap(nullptr, sizeof(Block), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    ~Storage() { munmap(bytes, sizeof(Block)); }
-  };
-  static thread_local Storage storage;
-  block = (Block *)storage.bytes;
-  unsigned char *shared = launch.shared();
-  constexpr size_t GUARD = 4096;
-  for (unsigned index = first; index < end; index++) {
-    std::memset(shared, POISON, launch.shared_bytes + GUARD);
-    run_block(launch, index);
-    for (size_t i = 0; i < GUARD; i++)
-      if (shared[launch.shared_bytes + i] != POISON) fault("a write past the end of dynamic shared memory");
-  }
-}
-
 }  // namespace
 
 uint64_t collective(unsigned mask, uint64_t value, uint64_t argument, void (*combine)(Exchange &, unsigned)) {
@@ -173,10 +154,20 @@ void pause() {
 }
 
 void run(const Launch &launch) {
-  if (!launch.cooperative) return run_blocks(launch, 0, launch.blocks);
-  std::vector<std::thread> threads;
-  for (unsigned index = 0; index < launch.blocks; index++) threads.emplace_back(run_blocks, launch, index, index + 1);
-  for (std::thread &thread : threads) thread.join();
+  struct Storage {
+    void *bytes = mmap(nullptr, sizeof(Block), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ~Storage() { munmap(bytes, sizeof(Block)); }
+  };
+  static thread_local Storage storage;
+  block = (Block *)storage.bytes;
+  unsigned char *shared = launch.shared();
+  constexpr size_t GUARD = 4096;
+  for (unsigned index = 0; index < launch.blocks; index++) {
+    std::memset(shared, POISON, launch.shared_bytes + GUARD);
+    run_block(launch, index);
+    for (size_t i = 0; i < GUARD; i++)
+      if (shared[launch.shared_bytes + i] != POISON) fault("a write past the end of dynamic shared memory");
+  }
 }
 
 }  // namespace standin

@@ -31,7 +31,6 @@ struct Launch {
   Shared shared;
   void **arguments;
   unsigned blocks, threads, shared_bytes;
-  bool cooperative;
 };
 void run(const Launch &launch);
 

@@ -10,7 +10,7 @@
 
 // The last WARP counters take what lies past the end of a tile.
 constexpr u32 COUNTERS = 1024, MOST_BINS = COUNTERS - WARP;
-constexpr u32 SURVEY_THREADS = 512, SURVEY_LOADS = 4;
+constexpr u32 SURVEY_THREADS = COUNTERS, SURVEY_LOADS = 4;
 
 // gpu/scale.rs and gpu/unstable.rs have the same structs.
 struct Scale {
@@ -59,8 +59,8 @@ template <class K, class Visit> INLINE void for_each_key(const K *keys, u32 star
   }
 }
 
-INLINE void clear_counters(u32 *counters) {
-  for (u32 bin = threadIdx.x; bin < COUNTERS; bin += SURVEY_THREADS) counters[bin] = 0;
+INLINE void clear_counters(u32 *counters, u32 bins) {
+  for (u32 bin = threadIdx.x; bin < bins; bin += SURVEY_THREADS) counters[bin] = 0;
   __syncthreads();
 }
 
@@ -71,43 +71,46 @@ INLINE void add_counters(u32 *totals, const u32 *counters, u32 bins) {
   }
 }
 
-// Counts the keys of each segment and finds their extent. The last block then lays the segments
-// out: `cursors`, which like `survey` starts at zero, and `starts` get where each begins.
-template <bool FLOAT, class K>
-INLINE void survey_keys(const K *keys, u32 len, const Scale &scale, u32 bins, u32 bucket_len, u32 tile_len, Survey *survey,
-                        u32 *cursors, u32 *starts, Segment *segments) {
-  __shared__ u32 counters[COUNTERS];
-  clear_counters(counters);
+// Finds the keys' extent, and adds to `counts`, which like `survey` starts at zero, the keys in `each` equal parts of
+// every segment. The last block then lays the segments out: `cursors` and `starts` get where each begins. If no part
+// is too long for a bucket, the parts are the buckets, already counted, and `largest_bucket` is set to say so.
+template <u32 BUCKET_ROOM, bool FLOAT, class K>
+INLINE void survey_keys(const K *keys, u32 len, const Scale &scale, u32 bins, u32 each, u32 bucket_len, u32 tile_len,
+                        Survey *survey, u32 *counts, u32 *cursors, u32 *starts, Segment *segments) {
+  u32 *counters = dynamic_shared<u32>(), parts = bins * each;
+  clear_counters(counters, parts);
   K low = ~K(0), high = 0;
   bool needs_stability = false;
   for_each_key(keys, 0, len, blockIdx.x, gridDim.x, [&](K key) {
     K own = ordinal<FLOAT>(key, K(scale.flip));
     low = lesser(low, own), high = greater(high, own);
     if (FLOAT) needs_stability |= key == SIGN<K> || is_nan(key);
-    atomicAdd(counters + __umulhi(position<FLOAT>(key, scale), bins), 1);
+    atomicAdd(counters + __umulhi(position<FLOAT>(key, scale), parts), 1);
   });
-  add_counters(cursors, counters, bins);
+  add_counters(counts, counters, parts);
   block_extent<SURVEY_THREADS>(low, high);
   if (threadIdx.x == 0) atomicMax(&survey->not_low, ~u64(low)), atomicMax(&survey->high, u64(high));
   if (FLOAT && __syncthreads_or(needs_stability) && threadIdx.x == 0) atomicOr(&survey->needs_stability, 1);
   if (!is_last_block(&survey->arrivals)) return;
 
-  u32 start = 0, largest = 0;
-  u64 before = 0;  // Buckets in the low word and tiles in the high one, for one sum of both.
-  for (u32 bin = threadIdx.x; bin - threadIdx.x < bins; bin += SURVEY_THREADS) {
-    u32 count = bin < bins ? __ldcg(cursors + bin) : 0, all;
-    u32 buckets = lesser((count + bucket_len - 1) / bucket_len, MOST_BINS);
-    u64 own = buckets | u64((count + tile_len - 1) / tile_len) << 32, both;
-    u32 own_start = start + block_exclusive_sum<SURVEY_THREADS>(count, all);
-    u64 first = before + block_exclusive_sum<SURVEY_THREADS>(own, both);
-    if (bin < bins) {
-      cursors[bin] = starts[bin] = own_start;
-      segments[bin] = {own_start, count, u32(first), buckets, u32(first >> 32)};
-    }
-    start += all, before += both, largest = greater(largest, count);
+#pragma unroll 8
+  for (u32 part = threadIdx.x; part < parts; part += SURVEY_THREADS) counters[part] = __ldcg(counts + part);
+  __syncthreads();
+  u32 bin = threadIdx.x, count = 0, largest_part = 0, all;
+  for (u32 part = bin * each; bin < bins && part < (bin + 1) * each; part++) {
+    count += counters[part], largest_part = greater(largest_part, counters[part]);
   }
-  atomicMax(&survey->largest_segment, largest);
-  if (threadIdx.x == 0) starts[bins] = len, survey->buckets = before, survey->tiles = before >> 32;
+  bool parts_fit = !__syncthreads_or(largest_part > BUCKET_ROOM);
+  u32 buckets = parts_fit && bin < bins ? each : lesser((count + bucket_len - 1) / bucket_len, MOST_BINS);
+  // Buckets in the low word and tiles in the high one, for one sum of both.
+  u64 both, first = block_exclusive_sum<SURVEY_THREADS>(buckets | u64((count + tile_len - 1) / tile_len) << 32, both);
+  u32 start = block_exclusive_sum<SURVEY_THREADS>(count, all);
+  if (bin >= bins) return;
+  cursors[bin] = starts[bin] = start;
+  segments[bin] = {start, count, u32(first), buckets, u32(first >> 32)};
+  atomicMax(&survey->largest_segment, count);
+  if (parts_fit) atomicMax(&survey->largest_bucket, largest_part);
+  if (bin == 0) starts[bins] = len, survey->buckets = both, survey->tiles = both >> 32;
 }
 
 // Counts the keys of each bucket, with `parts` blocks on each of the `bins` segments.
@@ -115,7 +118,7 @@ template <bool FLOAT, class K>
 INLINE void count_buckets(const K *keys, const Scale &scale, u32 bins, u32 parts, const Segment *segments, u32 *cursors) {
   __shared__ u32 counters[COUNTERS];
   Segment segment = segments[blockIdx.x / parts];
-  clear_counters(counters);
+  clear_counters(counters, segment.buckets);
   for_each_key(keys, segment.start, segment.len, blockIdx.x % parts, parts, [&](K key) {
     atomicAdd(counters + __umulhi(position<FLOAT>(key, scale) * bins, segment.buckets), 1);
   });

@@ -200,6 +200,12 @@ fn gpu_sorts_crowded_buckets_apart() {
     sorts_alone(&device, masked::<f64>(100_000, 0xFF, 9), true);
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_splits_even_keys_twice_after_one_count() {
+    sorts_alone(&gpu(), random::uniform::<u64>(3_600_001, 9).unwrap(), true);
+}
+
 /// Keys of 40 bits on both sides of 0, of which every `period`th is the same.
 fn with_a_common_key(len: usize, period: u64) -> Vec<i64> {
     random::generate(len, |at| if at.is_multiple_of(period) { 77 } else { random::mix(at) as i64 >> 24 }).unwrap()

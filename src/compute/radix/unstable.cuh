@@ -8,9 +8,11 @@
 constexpr u32 SPLIT_THREADS = 1024, SPLIT_ITEMS = 64 / sizeof(Key);
 constexpr u32 BUCKET_THREADS = 256, BUCKET_ITEMS = sizeof(Key) == 4 ? 23 : 17, BUCKET_BINS_EACH = sizeof(Key) == 4 ? 20 : 12;
 
-extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 2)
-    survey(const Key *keys, u32 len, Scale scale, u32 bins, u32 bucket_len, Survey *found, u32 *cursors, u32 *starts, Segment *segments) {
-  survey_keys<IS_FLOAT>(keys, len, scale, bins, bucket_len, SPLIT_THREADS * SPLIT_ITEMS, found, cursors, starts, segments);
+extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 1)
+    survey(const Key *keys, u32 len, Scale scale, u32 bins, u32 each, u32 bucket_len, Survey *found, u32 *counts, u32 *cursors,
+           u32 *starts, Segment *segments) {
+  survey_keys<BUCKET_THREADS * BUCKET_ITEMS, IS_FLOAT>(keys, len, scale, bins, each, bucket_len, SPLIT_THREADS * SPLIT_ITEMS,
+                                                      found, counts, cursors, starts, segments);
 }
 
 extern "C" __global__ void __launch_bounds__(SPLIT_THREADS, 2)

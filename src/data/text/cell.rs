@@ -164,7 +164,10 @@ fn not_a_number(cell: &[u8]) -> Error {
     } else if !cell.is_ascii() && starts_as_number(cell) {
         ("has a character that is no part of a number", "write numbers in ASCII, as -1234.5, with no unit")
     } else {
-        ("is not a number", "correct or remove the row; start a comment with #, and mark a header with --header")
+        (
+            "is not a number",
+            "correct the row or name another column; start a comment with #, and mark a header with --header",
+        )
     };
     Error::new(format!("{} {why}", shown(cell))).hint(hint)
 }

@@ -17,8 +17,9 @@ static FLOAT64: Module = module!("radix_float64");
 // These are as in split.cuh and unstable.cuh.
 const COUNTERS: usize = 1024;
 const MOST_BINS: usize = COUNTERS - 32;
-const SURVEY_THREADS: usize = 512;
+const SURVEY_THREADS: usize = COUNTERS;
 const SURVEY_BYTES: usize = SURVEY_THREADS * 64;
+const SURVEY_STATIC_BYTES: usize = 2 << 10;
 const SPLIT_THREADS: usize = 1024;
 const TILE_BYTES: usize = 64 << 10;
 const BUCKET_THREADS: usize = 256;
@@ -60,16 +61,24 @@ pub fn takes(shape: Shape) -> bool {
     shape.value_size == 0 && shape.len <= 3 << 30
 }
 
-/// The bytes of the survey with the segments' cursors, and of the buckets' cursors, their starts, the segments and the tiles.
+/// The bytes of the survey with the buckets' cursors, and of the segments' cursors, the starts, the segments and the tiles.
 pub fn room(shape: Shape) -> [usize; 5] {
     let (buckets, tiles) =
         (shape.len / Bucket::of(shape).len + COUNTERS, shape.len / (TILE_BYTES / shape.key_size) + COUNTERS);
-    [size_of::<Survey>() + 4 * COUNTERS, 4 * buckets, 4 * buckets, 20 * COUNTERS, 16 * tiles]
+    [size_of::<Survey>() + 4 * buckets, 4 * COUNTERS, 4 * buckets, 20 * COUNTERS, 16 * tiles]
 }
 
-fn segment_count(shape: Shape) -> usize {
+/// How many segments there are, and in how many parts the survey counts each. Where shared memory has a counter for
+/// every bucket, evenly spread keys need no second count.
+fn segments_and_parts(shape: Shape, shared_bytes: usize) -> (usize, usize) {
     let buckets = shape.len.div_ceil(Bucket::of(shape).len);
-    if buckets <= ONE_SPLIT { buckets } else { buckets.isqrt() }
+    if buckets <= ONE_SPLIT {
+        return (buckets, 1);
+    }
+    let segments = buckets.isqrt();
+    // An odd number keeps the segments' counters in different banks.
+    let parts = buckets.div_ceil(segments) | 1;
+    (segments, if 4 * segments * parts + SURVEY_STATIC_BYTES <= shared_bytes { parts } else { 1 })
 }
 
 impl<'a> Sorter<'a> {
@@ -78,24 +87,38 @@ impl<'a> Sorter<'a> {
         let module = [[&INT32, &INT64], [&FLOAT32, &FLOAT64]][usize::from(order.dtype.is_float())][key_size / 8];
         let [survey, split, count, place, finish] =
             ["survey", "split", "count", "place", "finish"].map(|name| gpu.kernel(module, name));
-        let (survey, split, count, place) = (survey?, split?.with_shared(TILE_BYTES)?, count?, place?);
+        let (bins, each) = segments_and_parts(job.shape, gpu.info.shared_bytes);
+        let survey = survey?.with_shared(4 * bins * each)?;
+        let (split, count, place) = (split?.with_shared(TILE_BYTES)?, count?, place?);
         let bucket = Bucket::of(job.shape);
         let finish = finish?.with_shared(bucket.room * key_size + 4 * bucket.bins)?;
-        let [head, cursors, starts, segments, tiles] = carve(&mut { job.room }, room(job.shape));
-        let (findings, segment_cursors) = (head.slice(..size_of::<Survey>()), head.slice(size_of::<Survey>()..));
-        let (keys, spare, bins) = (job.items.keys, job.spare.keys, segment_count(job.shape));
+        let [head, segment_cursors, starts, segments, tiles] = carve(&mut { job.room }, room(job.shape));
+        let (findings, cursors) = (head.slice(..size_of::<Survey>()), head.slice(size_of::<Survey>()..));
+        let (keys, spare) = (job.items.keys, job.spare.keys);
         let (len32, bins32) = (len as u32, bins as u32);
 
+        let blocks = keys.len().div_ceil(SURVEY_BYTES).min(survey.resident_blocks(SURVEY_THREADS)?);
         let mut survey = |scale: Scale| {
-            let blocks = keys.len().div_ceil(SURVEY_BYTES).min(16 * gpu.info.multiprocessors);
-            let (scale, bucket_len) = (ByValue(scale), bucket.len as u32);
+            let (scale, each, bucket_len) = (ByValue(scale), each as u32, bucket.len as u32);
             gpu.stream.fill(head, 0)?;
             // SAFETY: any position is in one of the bins, and there are counters for all of those.
             unsafe {
                 survey.launch(
                     blocks,
                     SURVEY_THREADS,
-                    &[&keys, &len32, &scale, &bins32, &bucket_len, &findings, &segment_cursors, &starts, &segments],
+                    &[
+                        &keys,
+                        &len32,
+                        &scale,
+                        &bins32,
+                        &each,
+                        &bucket_len,
+                        &findings,
+                        &cursors,
+                        &segment_cursors,
+                        &starts,
+                        &segments,
+                    ],
                 )?;
             }
             self.fetch::<Survey>(findings)
@@ -133,19 +156,23 @@ impl<'a> Sorter<'a> {
             }
         }
 
-        let parts = (found.largest_segment as usize * key_size).div_ceil(8 * SURVEY_BYTES);
-        gpu.stream.fill(cursors, 0)?;
-        // SAFETY: `room` allows for each segment rounding its buckets and tiles up.
-        unsafe {
-            count.launch(
-                bins * parts,
-                SURVEY_THREADS,
-                &[&spare, &scale, &bins32, &(parts as u32), &segments, &cursors],
-            )?;
-            place.launch(bins, COUNTERS, &[&segments, &findings, &cursors, &starts, &tiles])?;
+        let counted = found.largest_bucket > 0;
+        if !counted {
+            let parts = (found.largest_segment as usize * key_size).div_ceil(8 * SURVEY_BYTES) as u32;
+            gpu.stream.fill(cursors, 0)?;
+            // SAFETY: `room` allows for each segment rounding its buckets up.
+            unsafe {
+                count.launch(
+                    bins * parts as usize,
+                    SURVEY_THREADS,
+                    &[&spare, &scale, &bins32, &parts, &segments, &cursors],
+                )?
+            };
         }
+        // SAFETY: the same holds for its tiles.
+        unsafe { place.launch(bins, COUNTERS, &[&segments, &findings, &cursors, &starts, &tiles])? };
         let mut crowded = Vec::new();
-        if self.fetch::<Survey>(findings)?.largest_bucket as usize > bucket.room {
+        if !counted && self.fetch::<Survey>(findings)?.largest_bucket as usize > bucket.room {
             crowded = self.crowded_ranges(starts, found.buckets as usize, bucket.room)?;
             if crowded::are_most_of(&crowded, len) {
                 return self.sort_stably(job.swapped(), false);
