@@ -24,7 +24,6 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use crate::data::{Element, random};
 use crate::device::{Device, Gpu, Job};
 use crate::error::Result;
-use crate::process::require_memory;
 use crate::report::Progress;
 use gpu::Arrays;
 use order::{Order, Word};
@@ -84,9 +83,10 @@ pub fn histogram_job(bytes: usize) -> Job {
     Job { cpu_seconds: bytes as f64 / 4e9, link_bytes: bytes as u128, device_bytes }
 }
 
+/// One core sorts 1 GiB in about 2.6 s, so for that much a GPU wins against up to four.
 pub fn sort_job(shape: Shape) -> Job {
     let bytes = shape.bytes();
-    Job { cpu_seconds: bytes as f64 / 0.7e9, link_bytes: 2 * bytes, device_bytes: bytes + shape.scratch_bytes() }
+    Job { cpu_seconds: bytes as f64 / 0.4e9, link_bytes: 2 * bytes, device_bytes: bytes + shape.scratch_bytes() }
 }
 
 fn sort_on_cpu<K: Word>(
@@ -96,13 +96,11 @@ fn sort_on_cpu<K: Word>(
     order: Order,
     progress: &dyn Progress,
 ) -> Result<()> {
-    require_memory(shape.bytes(), format_args!("the scratch for sorting {} keys", shape.len))?;
     match shape.value_size {
         0 => cpu::sort(keys, &mut vec![(); shape.len], order, progress),
         4 => cpu::sort::<K, u32>(keys, cast_slice_mut(values), order, progress),
         _ => cpu::sort::<K, u64>(keys, cast_slice_mut(values), order, progress),
     }
-    Ok(())
 }
 
 fn sort_on_gpu(

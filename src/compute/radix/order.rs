@@ -66,11 +66,18 @@ impl Order {
         if key & (K::MAX >> 1) > K::INFINITE { K::MAX } else { ordinal }
     }
 
+    /// The inverse of [`ordinal`](Self::ordinal), for every key but -0.0 and NaN.
+    #[inline(always)]
+    pub fn key_of<K: Word, const FLOAT: bool>(self, ordinal: K) -> K {
+        let key = ordinal ^ K::truncate(self.flip);
+        if FLOAT { fold(key) } else { key }
+    }
+
     /// The float that has this ordinal.
     pub fn float_of(self, ordinal: u64) -> f64 {
         match self.dtype.size() {
-            4 => f32::from_bits(fold((ordinal ^ self.flip) as u32)).into(),
-            _ => f64::from_bits(fold(ordinal ^ self.flip)),
+            4 => f32::from_bits(self.key_of::<_, true>(ordinal as u32)).into(),
+            _ => f64::from_bits(self.key_of::<_, true>(ordinal)),
         }
     }
 }

@@ -21,7 +21,7 @@ fn hostile<T: Element>(len: usize, seed: u64) -> Vec<T> {
     let key = |position| {
         let bits = random::bits(seed, position);
         let magnitudes = [0, 0, 1, infinite, infinite + 1, sign - 1, bits, bits];
-        from_bits(magnitudes[(bits >> 40) as usize % 8] ^ (bits >> 50 & 1) * sign)
+        from_bits(magnitudes[(bits >> 40) as usize % 8] ^ ((bits >> 50 & 1) * sign))
     };
     random::generate(len, key).unwrap()
 }
@@ -108,6 +108,23 @@ fn cpu_agrees_on_hostile_keys() {
 #[test]
 fn cpu_sorts_each_distribution() {
     sorts_each_distribution(&Device::Cpu, &DType::ALL, 70_001);
+}
+
+#[test]
+fn cpu_sorts_every_short_length() {
+    for len in (0..300).chain(4090..4230) {
+        sorts_alone(&Device::Cpu, masked::<i32>(len, 0xFF, 3), false);
+        sorts_alone(&Device::Cpu, masked::<f64>(len, 0xFF, 5), true);
+    }
+}
+
+#[test]
+fn cpu_shares_partitions_among_threads() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+    pool.install(|| sorts_each_distribution(&Device::Cpu, &[DType::U32], 330_001));
+    // Most of these keys lie in the lowest sliver of any range that holds them.
+    let falling = random::generate(330_001, |at| random::mix(at) >> (random::mix(!at) % 64)).unwrap();
+    pool.install(|| sorts_alone(&Device::Cpu, falling, false));
 }
 
 #[test]

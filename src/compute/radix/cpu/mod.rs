@@ -3,8 +3,14 @@
 //! Keys are partitioned by the leading bits of their distance from the least key, until a part
 //! fits in a core's cache. There two passes order the next 22 bits or so, which settles nearly all
 //! keys of any width; those that still tie go round again.
+//!
+//! Where equal items cannot be told apart and the CPU has AVX-512, [`quick`] is faster and needs no scratch.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod histogram;
+#[cfg(target_arch = "x86_64")]
+mod quick;
 mod run;
 mod scatter;
 
@@ -15,6 +21,8 @@ use rayon::prelude::*;
 
 use super::order::{Order, Word, width};
 use crate::device::vectorised;
+use crate::error::Result;
+use crate::process::require_memory;
 use crate::report::Progress;
 use run::Run;
 
@@ -30,13 +38,38 @@ const TASK: usize = 1 << 16;
 type Counters = [[u32; 1 << MOST_BITS]; 2];
 
 /// `progress` advances by twice the length.
-pub fn sort<K: Word, V: Pod + Send + Sync>(keys: &mut [K], values: &mut [V], order: Order, progress: &dyn Progress) {
+pub fn sort<K: Word, V: Pod + Send + Sync>(
+    keys: &mut [K],
+    values: &mut [V],
+    order: Order,
+    progress: &dyn Progress,
+) -> Result<()> {
     let run = Run { keys, values };
     if order.dtype.is_float() {
-        Sorter::<true> { order, progress, len: run.len() }.start(run);
+        Sorter::<true> { order, progress, len: run.len() }.start(run)
     } else {
-        Sorter::<false> { order, progress, len: run.len() }.start(run);
+        Sorter::<false> { order, progress, len: run.len() }.start(run)
     }
+}
+
+/// The least and the greatest ordinal.
+fn extent<K: Word>(keys: &[K], ordinal: impl Fn(K) -> K + Copy + Sync) -> (K, K) {
+    let extent = |keys: &[K]| {
+        vectorised(
+            #[inline(always)]
+            || {
+                let (mut low, mut high) = (K::MAX, K::zeroed());
+                for &key in keys {
+                    (low, high) = (low.min(ordinal(key)), high.max(ordinal(key)));
+                }
+                (low, high)
+            },
+        )
+    };
+    if keys.len() <= TASK {
+        return extent(keys);
+    }
+    keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), |a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 #[derive(Clone, Copy)]
@@ -73,14 +106,49 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
         self.order.ordinal::<K, FLOAT>(key)
     }
 
-    fn start<K: Word, V: Pod + Send + Sync>(self, run: Run<K, V>) {
+    fn start<K: Word, V: Pod + Send + Sync>(self, run: Run<K, V>) -> Result<()> {
         let in_order =
             |start: usize| run.keys[start..self.len.min(start + TASK + 1)].is_sorted_by_key(|&key| self.ordinal(key));
         if (0..self.len.div_ceil(TASK)).into_par_iter().all(|task| in_order(task * TASK)) {
-            return self.progress.advance(2 * self.len as u64);
+            self.progress.advance(2 * self.len as u64);
+            return Ok(());
         }
+        #[cfg(target_arch = "x86_64")]
+        if size_of::<V>() == 0 && self.sort_in_place(run.keys) {
+            return Ok(());
+        }
+        let bytes = size_of_val(run.keys) + size_of_val(run.values);
+        require_memory(bytes as u128, format_args!("the scratch for sorting {} keys", self.len))?;
         let (mut keys, mut values) = (bytemuck::zeroed_vec(self.len), bytemuck::zeroed_vec(self.len));
         self.sort(run, Run { keys: &mut keys, values: &mut values }, Target::Same, None);
+        Ok(())
+    }
+
+    /// Does nothing and returns false without AVX-512, or if a key is -0.0 or NaN, which equal keys with other bits.
+    #[cfg(target_arch = "x86_64")]
+    fn sort_in_place<K: Word>(self, keys: &mut [K]) -> bool {
+        fn map<K: Word>(keys: &mut [K], change: impl Fn(K) -> K + Copy + Sync) {
+            keys.par_chunks_mut(TASK).for_each(|keys| {
+                vectorised(
+                    #[inline(always)]
+                    move || keys.iter_mut().for_each(|key| *key = change(*key)),
+                );
+            });
+        }
+        let (Some(cpu), order) = (avx512::Avx512::detect(), self.order) else { return false };
+        let ambiguous = |key: K| K::truncate(((key == K::SIGN) | (key & (K::MAX >> 1) > K::INFINITE)).into());
+        if FLOAT && extent(keys, ambiguous).1 > K::zeroed() {
+            return false;
+        }
+        let differ = FLOAT || order.flip != 0;
+        if differ {
+            map(keys, move |key| order.ordinal::<K, FLOAT>(key));
+        }
+        quick::sort(cpu, keys, self.progress);
+        if differ {
+            map(keys, move |ordinal| order.key_of::<K, FLOAT>(ordinal));
+        }
+        true
     }
 
     /// The `bounds` that a partition knows may be loose, but save reading the keys for them.
@@ -116,23 +184,7 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
     }
 
     fn bounds<K: Word>(self, keys: &[K]) -> Bounds<K> {
-        let extent = |keys: &[K]| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    let (mut low, mut high) = (K::MAX, K::zeroed());
-                    for &key in keys {
-                        (low, high) = (low.min(self.ordinal(key)), high.max(self.ordinal(key)));
-                    }
-                    (low, high)
-                },
-            )
-        };
-        let (low, high) = if keys.len() <= TASK {
-            extent(keys)
-        } else {
-            keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), |a, b| (a.0.min(b.0), a.1.max(b.1)))
-        };
+        let (low, high) = extent(keys, move |key| self.ordinal(key));
         Bounds { low, bits: width(high.minus(low).into()) }
     }
 

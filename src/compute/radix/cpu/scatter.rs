@@ -7,12 +7,14 @@ use rayon::prelude::*;
 
 use super::run::Run;
 use super::{Counters, MOST_BITS, TASK};
+use crate::device::vectorised;
 use crate::report::Progress;
 
 /// Masking a digit with this shows the compiler that it is within a table.
 const MASK: usize = (1 << MOST_BITS) - 1;
 /// More tasks than threads, so that one slow thread does not hold up the rest.
 const TASKS_PER_THREAD: usize = 4;
+const BATCH: usize = 256;
 
 /// Moves the items into `parts` consecutive parts of `to`, on all threads. Returns the parts' lengths.
 pub fn partition<K: Pod + Send + Sync, V: Pod + Send + Sync>(
@@ -32,27 +34,44 @@ pub fn partition<K: Pod + Send + Sync, V: Pod + Send + Sync>(
         }
     }
     rooms.into_par_iter().enumerate().for_each(|(task, mut rooms)| {
-        let (items, part_of) = (task * task_len..from.len().min((task + 1) * task_len), part_of);
-        for (&key, &value) in from.keys[items.clone()].iter().zip(&from.values[items.clone()]) {
-            let (keys, values) = &mut rooms[part_of(key)];
-            append(keys, key);
-            append(values, value);
+        let items = task * task_len..from.len().min((task + 1) * task_len);
+        let mut room_for_parts = [0; BATCH];
+        for (keys, values) in from.keys[items.clone()].chunks(BATCH).zip(from.values[items.clone()].chunks(BATCH)) {
+            for ((&key, &value), &part) in keys.iter().zip(values).zip(parts_of(keys, part_of, &mut room_for_parts)) {
+                let (keys, values) = &mut rooms[usize::from(part)];
+                append(keys, key);
+                append(values, value);
+            }
         }
         progress.advance(items.len() as u64);
     });
     (0..parts).map(|part| counts.iter().map(|counts| counts[part]).sum()).collect()
 }
 
-fn count<K: Pod>(keys: &[K], parts: usize, part_of: impl Fn(K) -> usize) -> Vec<usize> {
-    // With two tables, equal neighbours do not wait for each other.
-    let mut counts = [[0; MASK + 1]; 2];
-    let (pairs, odd) = keys.as_chunks();
-    for &[first, second] in pairs {
-        counts[0][part_of(first) & MASK] += 1;
-        counts[1][part_of(second) & MASK] += 1;
+/// The part of each key of a batch. Apart from the loops that use them, they are found a vector at a time.
+fn parts_of<'a, K: Pod>(keys: &[K], part_of: impl Fn(K) -> usize, room: &'a mut [u16; BATCH]) -> &'a [u16] {
+    let parts = &mut room[..keys.len()];
+    vectorised(
+        #[inline(always)]
+        || {
+            let part_of = part_of;
+            parts.iter_mut().zip(keys).for_each(|(part, &key)| *part = part_of(key) as u16)
+        },
+    );
+    parts
+}
+
+fn count<K: Pod>(keys: &[K], parts: usize, part_of: impl Fn(K) -> usize + Copy) -> Vec<usize> {
+    // With several tables, equal neighbours do not wait for each other.
+    let (mut counts, mut room) = ([[0; 4]; MASK + 1], [0; BATCH]);
+    for keys in keys.chunks(BATCH) {
+        let (fours, rest) = parts_of(keys, part_of, &mut room).as_chunks::<4>();
+        for four in fours {
+            (0..4).for_each(|table| counts[usize::from(four[table]) & MASK][table] += 1);
+        }
+        rest.iter().for_each(|&part| counts[usize::from(part)][0] += 1);
     }
-    odd.iter().for_each(|&key| counts[0][part_of(key)] += 1);
-    (0..parts).map(|part| counts[0][part] + counts[1][part]).collect()
+    counts[..parts].iter().map(|tables| tables.iter().sum()).collect()
 }
 
 #[inline(always)]
