@@ -116,6 +116,15 @@ fn scatter_is_allowed_for_but_hides_no_slow_half() {
 }
 
 #[test]
+fn a_time_too_noisy_to_judge_is_in_the_summary() {
+    let mut nodes = fleet(&[100.0, 100.0, 100.0, 130.0]);
+    nodes[3]["measurements"][0]["p25_us"] = json!(60.0);
+    nodes[3]["measurements"][0]["samples"] = json!(5);
+    let ran = compare(&nodes, "");
+    assert!(ran.ok().ends_with("no host stands out, but 1 of the times could not be judged for noise\n"), "{ran:?}");
+}
+
+#[test]
 fn each_model_has_its_own_median_unless_it_is_alone() {
     let mut nodes = fleet(&[100.0, 100.0, 100.0, 100.0, 150.0, 150.0, 150.0, 900.0]);
     for (node, device) in nodes[4..].iter_mut().zip(["A100", "A100", "A100", "CPU"]) {

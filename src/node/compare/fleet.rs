@@ -133,7 +133,11 @@ impl<'a> Fleet<'a> {
             1 => format!("1 host stands out: {}", hosts[0]),
             count => format!("{count} hosts stand out: {}", hosts.join(",")),
         };
-        format!("of {} reports{left_out}, {verdict}", self.reports)
+        let unclear = match self.unclear.len() {
+            count @ 1.. if hosts.is_empty() => format!(", but {count} of the times could not be judged for noise"),
+            _ => String::new(),
+        };
+        format!("of {} reports{left_out}, {verdict}{unclear}", self.reports)
     }
 
     fn add(&mut self, mut group: Group<'a>, members: &[&'a Sample], runs: &'a [Run]) {
