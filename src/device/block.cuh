@@ -6,6 +6,17 @@
 extern __shared__ __align__(16) u8 dynamic_shared_bytes[];
 template <class T> INLINE T *dynamic_shared() { return (T *)dynamic_shared_bytes; }
 
+// Asks for COUNT items from `start` on to be brought into the L2, as far as there are `len`. Blocks that load, work and
+// store by turns fall into step and leave the memory idle, unless each fetches the input of the one to take its place.
+template <u32 THREADS, u32 COUNT, class T, class Index> INLINE void prefetch(const T *items, Index start, Index len) {
+  constexpr u32 LINE = 128 / sizeof(T);
+#pragma unroll
+  for (u32 first = 0; first < COUNT; first += THREADS * LINE) {
+    u32 at = first + threadIdx.x * LINE;
+    if (at < COUNT && start + at < len) prefetch_line(items + (start + at));
+  }
+}
+
 // The sum of the values of the threads before this one; `total` gets the whole block's.
 template <u32 THREADS, class T> INLINE T block_exclusive_sum(T value, T &total) {
   __shared__ T of_warp[THREADS / WARP];

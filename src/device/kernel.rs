@@ -111,6 +111,12 @@ impl Kernel<'_> {
         Ok(blocks as usize * self.gpu.info.multiprocessors)
     }
 
+    /// How many blocks ahead to `prefetch` (block.cuh) when each reads `bytes`: all that run at once, if half of the
+    /// L2 holds their input.
+    pub fn blocks_ahead(&self, threads: usize, bytes: usize) -> Result<usize> {
+        Ok(self.resident_blocks(threads)?.min(self.gpu.info.l2_bytes / 2 / bytes))
+    }
+
     /// Queues the kernel. No blocks is no work.
     ///
     /// # Safety

@@ -46,6 +46,13 @@ template <class To, class From> INLINE To bit_cast(From from) {
 // Loads 16 aligned bytes that are read only once, so that they are the first to leave the caches.
 template <class T> INLINE Vector<T> load_once(const T *from) { return bit_cast<Vector<T>>(__ldcs((const uint4 *)from)); }
 
+// Asks for the 128 bytes around an address to be brought into the L2.
+INLINE void prefetch_line(const void *address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 // Applies a shuffle of 32-bit words to a value of any size.
 template <class T, class Shuffle> INLINE T shuffle_words(T value, Shuffle shuffle) {
   struct Words { u32 at[sizeof(T) / 4]; } words = bit_cast<Words>(value);

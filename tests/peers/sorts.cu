@@ -1,5 +1,5 @@
-// Times CUB's radix sort, and the card's read ceiling, on the keys of `hpcx radix sort --n`.
-// Each argument is a case, KIND/DISTRIBUTION/ITEMS, where KIND is u32, u64, pairs or read.
+// Times CUB's radix sort on the keys of `hpcx radix sort --n`.
+// Each argument is a case, KIND/DISTRIBUTION/ITEMS, where KIND is u32, u64 or pairs.
 #include <cub/device/device_radix_sort.cuh>
 
 #include <cstring>
@@ -54,12 +54,6 @@ void sort_pairs(const char *name, int distribution, size_t n) {
   });
 }
 
-void read_keys(const char *name, int distribution, size_t n) {
-  Buffer<uint32_t> keys(n), sink(1);
-  fill(keys.at, distribution, n);
-  report(name, n, 4. * n, [&] { read_all<<<8192, 512>>>((uint4 *)keys.at, n / 4, sink.at); });
-}
-
 int main(int count, char **cases) {
   for (int i = 1; i < count; i++) {
     char kind[16], name[16];
@@ -70,7 +64,6 @@ int main(int count, char **cases) {
     if (!std::strcmp(kind, "u32")) sort_keys<uint32_t>(cases[i], distribution, n);
     else if (!std::strcmp(kind, "u64")) sort_keys<uint64_t>(cases[i], distribution, n);
     else if (!std::strcmp(kind, "pairs")) sort_pairs(cases[i], distribution, n);
-    else if (!std::strcmp(kind, "read")) read_keys(cases[i], distribution, n);
     else CHECK(2);
   }
 }

@@ -24,23 +24,24 @@ def gpu(bench: Bench) -> Iterator[Row]:
         return {(case.rpartition("/")[0], items): us for (case, items), us in times.items()}
 
     def row(work: str, peer: str, case: str, target: float, n: int = 256 * M, reads: int = 0) -> Row:
-        floor = reads * us["read/uniform", n] if reads else None
-        return Row(work, peer, us[case, n], us[f"hpcx/{case}", n], target, floor)
+        return Row(work, peer, us[case, n], us[f"hpcx/{case}", n], target, reads * read)
 
+    read = peer_times([bench.cuda_peer("ceilings")])["ceiling/read", 256 * M]
     us = bench.median_tables(
-        lambda: theirs("u32/uniform", "u64/uniform", "pairs/uniform", "read/uniform", "read/equal"),
+        lambda: theirs("u32/uniform", "u64/uniform", "pairs/uniform"),
         lambda: theirs("u32/uniform", n=M),
         lambda: ours("u32", "sort", "--n", "1M,256M"),
         lambda: ours("u64", "sort", "--n", "256M", "--dtype", "u64"),
         lambda: ours("pairs", "sort", "--n", "256M", "--pairs"),
         lambda: ours("read", "histogram", "--n", "256M", "--distribution", "uniform,equal"),
     )
-    yield row("sort, 256M u32", "CUB", "u32/uniform", 1.7, reads=8)
-    yield row("sort, 256M u64", "CUB", "u64/uniform", 2.0, reads=16)
+    yield row("sort, 256M u32", "CUB", "u32/uniform", 1.7, reads=7)
+    yield row("sort, 256M u64", "CUB", "u64/uniform", 2.0, reads=14)
     yield row("sort, 1M u32", "CUB", "u32/uniform", 1.3, n=M)
     yield row("stable sort, 256M pairs of u32", "CUB", "pairs/uniform", 1.0)
     for keys in ["uniform", "equal"]:
-        yield row(f"histogram, 256M u32, {keys}", "a plain read", f"read/{keys}", 0.9)
+        counted = us[f"hpcx/read/{keys}", 256 * M]
+        yield Row(f"histogram, 256M u32, {keys}", "a kernel that only loads", read, counted, 0.9, read)
 
     # Making and checking these keys takes the host far longer than the GPU takes to sort them.
     us = dataclasses.replace(bench, rounds=1).median_tables(

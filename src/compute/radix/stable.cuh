@@ -12,7 +12,6 @@ struct Pass {
   u32 shift, is_float, tile_len, chunk_tiles;
 };
 
-
 template <bool FLOAT, class K> INLINE u32 digit_of(K key, const Pass &pass) {
   return u32((FLOAT ? ordinal<true>(key, K(pass.flip)) : (key ^ K(pass.flip)) - K(pass.base)) >> pass.shift) % DIGITS;
 }

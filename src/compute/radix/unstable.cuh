@@ -16,8 +16,8 @@ extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 1)
 }
 
 extern "C" __global__ void __launch_bounds__(SPLIT_THREADS, 2)
-    split(const Key *keys, Key *to, u32 len, Scale scale, u32 bins, const Tile *tiles, u32 *cursors) {
-  split_tile<SPLIT_THREADS, SPLIT_ITEMS, IS_FLOAT>(keys, to, len, scale, bins, tiles, cursors);
+    split(const Key *keys, Key *to, u32 len, Scale scale, u32 bins, const Tile *tiles, u32 *cursors, u32 ahead) {
+  split_tile<SPLIT_THREADS, SPLIT_ITEMS, IS_FLOAT>(keys, to, len, scale, bins, tiles, cursors, ahead);
 }
 
 extern "C" __global__ void __launch_bounds__(SURVEY_THREADS, 2)

@@ -21,9 +21,7 @@ template <class T, u32 ITEMS> struct Share {
 
   // Asks for a warp's items to be brought into the L2.
   static INLINE void prefetch(const T *items) {
-#ifdef __CUDA_ARCH__
-    if (lane_index() < 4 * VECTORS) asm volatile("prefetch.global.L2 [%0];" ::"l"(items + lane_index() * 8 * LENGTH));
-#endif
+    if (lane_index() < 4 * VECTORS) prefetch_line(items + lane_index() * 8 * LENGTH);
   }
 
   INLINE void deal(void *room, const T *items, u32 count) {

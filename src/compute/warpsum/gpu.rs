@@ -1,5 +1,7 @@
 //! Launches the kernels, on arrays that are on the GPU or that stream through it.
 
+use std::cell::Cell;
+
 use super::summand::{Sum, Summand, Total};
 use super::{GROUP, TILE_BYTES};
 use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
@@ -23,8 +25,9 @@ pub const PART_BYTES: usize = 16 << 20;
 pub struct Summer<'a, T: Summand> {
     gpu: &'a Gpu,
     kernel: Kernel<'a>,
-    of_block: Buffer<T::Sum>,
-    arrivals: Buffer<u32>,
+    /// A `Letter` from each block.
+    of_block: Buffer<[T::Sum; 2]>,
+    launches: Cell<u32>,
     of_part: Buffer<T::Sum>,
 }
 
@@ -40,8 +43,8 @@ impl<'a, T: Summand> Summer<'a, T> {
         Ok(Self {
             gpu,
             kernel: gpu.kernel(&KERNELS, &format!("sum_{}", T::DTYPE))?,
-            of_block: gpu.alloc(FAN_IN * FAN_IN)?,
-            arrivals: gpu.zeros(1)?,
+            of_block: gpu.zeros(FAN_IN * FAN_IN)?,
+            launches: Cell::new(0),
             of_part: gpu.alloc(parts)?,
         })
     }
@@ -54,12 +57,13 @@ impl<'a, T: Summand> Summer<'a, T> {
         let tiles = part.bytes().div_ceil(TILE_BYTES);
         let tiles_in_block = tiles.div_ceil(WANTED_BLOCKS).next_power_of_two().clamp(WARPS, FAN_IN);
         let total = self.of_part.slice(index..=index);
+        self.launches.set(self.launches.get().wrapping_add(1));
         // SAFETY: a part has at most FAN_IN^3 tiles, so `of_block` has room for every block.
         unsafe {
             self.kernel.launch(
-                tiles.div_ceil(tiles_in_block),
+                tiles.div_ceil(tiles_in_block) + 1,
                 THREADS,
-                &[&part, &part.len(), &(tiles_in_block as u32), &self.of_block, &self.arrivals, &total],
+                &[&part, &part.len(), &(tiles_in_block as u32), &self.of_block, &self.launches.get(), &total],
             )
         }
     }
@@ -68,7 +72,6 @@ impl<'a, T: Summand> Summer<'a, T> {
     pub fn take_total(&self) -> Result<Total> {
         let parts = self.gpu.download(self.of_part.span())?;
         self.gpu.stream.fill(self.of_part.span(), 0xFF)?;
-        self.gpu.stream.fill(self.of_block.span(), 0xFF)?;
         Ok(T::Sum::total(parts))
     }
 }

@@ -1,5 +1,5 @@
 // Sums of a whole array and of every 32 items, in the order of additions that mod.rs defines.
-#include "device/block.cuh"
+#include "device/warp.cuh"
 
 constexpr u32 THREADS = 256, WARPS = THREADS / WARP;
 // A warp's tile is ROWS loads of 16 bytes a lane, all in flight together.
@@ -71,48 +71,71 @@ template <class T> struct Tile {
 template <class S, class Load> INLINE S sum_128(u32 count, Load load) {
   S values[4];
 #pragma unroll
-  for (u32 i = 0; i < 4; i++) values[i] = 4 * lane_index() + i < count ? load(4 * lane_index() + i) : zero<S>();
+  for (u32 i = 0; i < 4; i++) {
+    S value = load(min(4 * lane_index() + i, count - 1));
+    values[i] = 4 * lane_index() + i < count ? value : zero<S>();
+  }
   return warp_sum(tree<4>(values));
 }
 
-INLINE i64 load_fresh(const i64 *from) { return __ldcg(from); }
-INLINE f64 load_fresh(const f64 *from) { return __ldcg(from); }
-INLINE Wide load_fresh(const Wide *from) { return bit_cast<Wide>(__ldcg((const uint4 *)from)); }
+// A block's sum on its way to the last block. Every 8 bytes, which arrive whole, carry the number of the launch, so
+// one read tells whether the sum is there. A counter of arrivals would take a fence and two more trips to the L2.
+template <class S> struct Letter {
+  static constexpr u32 PARTS = sizeof(S) / 8;
+  struct Words { u32 at[2 * PARTS]; };
+  uint4 parts[PARTS];
 
-// Each block sums `tiles` tiles, a power of two from WARPS to 128, and the last to finish sums the
-// blocks, of which there are at most 128 * 128.
-template <class T> INLINE void sum(const T *items, u64 n, u32 tiles, Sum<T> *of_block, u32 *arrivals, Sum<T> *total) {
+  INLINE void post(S sum, u32 launch) {
+    Words words = bit_cast<Words>(sum);
+#pragma unroll
+    for (u32 i = 0; i < PARTS; i++) __stcg(parts + i, uint4{words.at[2 * i], launch, words.at[2 * i + 1], launch});
+  }
+
+  INLINE S read(u32 launch, bool &arrived) const {
+    Words words;
+#pragma unroll
+    for (u32 i = 0; i < PARTS; i++) {
+      uint4 part = __ldcv(parts + i);
+      words.at[2 * i] = part.x, words.at[2 * i + 1] = part.z;
+      arrived &= part.y == launch & part.w == launch;
+    }
+    return bit_cast<S>(words);
+  }
+};
+
+// Each block but the last sums `tiles` tiles, a power of two from WARPS to 128. The last sums the others, of which
+// there are at most 128 * 128, as they finish. None of them waits for it, so they may start in any order.
+template <class T> INLINE void sum(const T *items, u64 n, u32 tiles, Letter<Sum<T>> *of_block, u32 launch, Sum<T> *total) {
   using S = Sum<T>;
   __shared__ S parts[128];
   auto part = [&](u32 i) { return parts[i]; };
-#ifdef __CUDA_ARCH__
-  // Otherwise the first arrival waits for DRAM, which shows in a small sum.
-  if (threadIdx.x == 0) asm volatile("prefetch.global.L2 [%0];" ::"l"(arrivals));
-#endif
+  u32 blocks = gridDim.x - 1, groups = (blocks + 127) / 128;
+  if (blockIdx.x < blocks) {
 #pragma unroll 1
-  for (u32 tile = warp_index(); tile < tiles; tile += WARPS) {
-    S sum = Tile<T>(items, n, (u64)blockIdx.x * tiles + tile).sum();
-    if (lane_index() == 0) parts[tile] = sum;
-  }
-  __syncthreads();
-  if (warp_index() == 0) {
+    for (u32 tile = warp_index(); tile < tiles; tile += WARPS) {
+      S sum = Tile<T>(items, n, (u64)blockIdx.x * tiles + tile).sum();
+      if (lane_index() == 0) parts[tile] = sum;
+    }
+    __syncthreads();
+    if (warp_index() > 0) return;
     S sum = sum_128<S>(tiles, part);
-    if (lane_index() == 0) of_block[blockIdx.x] = sum;
+    if (lane_index() == 0) of_block[blockIdx.x].post(sum, launch);
+    return;
   }
-  if (!is_last_block(arrivals)) return;
 
-  u32 groups = (gridDim.x + 127) / 128;
-#pragma unroll 2
-  for (u32 group = warp_index(); group < groups; group += WARPS) {
-    S sum = sum_128<S>(gridDim.x - 128 * group, [&](u32 i) { return load_fresh(of_block + 128 * group + i); });
+#pragma unroll 1
+  for (u32 group = warp_index(); group < groups;) {
+    bool arrived = true;
+    S sum = sum_128<S>(blocks - 128 * group, [&](u32 i) { return of_block[128 * group + i].read(launch, arrived); });
+    if (__any_sync(ALL_LANES, !arrived)) continue;
     if (lane_index() == 0) *(groups == 1 ? total : parts + group) = sum;
+    group += WARPS;
   }
   if (groups == 1) return;
   __syncthreads();
-  if (warp_index() == 0) {
-    S sum = sum_128<S>(groups, part);
-    if (lane_index() == 0) *total = sum;
-  }
+  if (warp_index() > 0) return;
+  S sum = sum_128<S>(groups, part);
+  if (lane_index() == 0) *total = sum;
 }
 
 // A group of 32 items lies across 8 or 16 lanes of one row. At each step two neighbours split
@@ -141,8 +164,8 @@ template <class T> INLINE void per_warp(const T *items, u64 n, Sum<T> *sums) {
 
 #define KERNELS(T)                                                                                          \
   extern "C" __global__ void __launch_bounds__(THREADS)                                                     \
-      sum_##T(const T *items, u64 n, u32 tiles, Sum<T> *of_block, u32 *arrivals, Sum<T> *total) {           \
-    sum(items, n, tiles, of_block, arrivals, total);                                                        \
+      sum_##T(const T *items, u64 n, u32 tiles, Letter<Sum<T>> *of_block, u32 launch, Sum<T> *total) {      \
+    sum(items, n, tiles, of_block, launch, total);                                                          \
   }                                                                                                         \
   extern "C" __global__ void __launch_bounds__(THREADS) per_warp_##T(const T *items, u64 n, Sum<T> *sums) { \
     per_warp(items, n, sums);                                                                               \

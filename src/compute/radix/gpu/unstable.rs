@@ -141,14 +141,14 @@ impl<'a> Sorter<'a> {
             return self.sort_stably(job, false);
         }
 
-        let (scale, no_tiles) = (ByValue(scale), 0u64);
+        let (scale, no_tiles, ahead) = (ByValue(scale), 0u64, split.blocks_ahead(SPLIT_THREADS, TILE_BYTES)? as u32);
         // SAFETY: the survey counted these keys on this scale, so each has a place of its own.
         unsafe {
             let blocks = keys.len().div_ceil(TILE_BYTES);
             split.launch(
                 blocks,
                 SPLIT_THREADS,
-                &[&keys, &spare, &len32, &scale, &bins32, &no_tiles, &segment_cursors],
+                &[&keys, &spare, &len32, &scale, &bins32, &no_tiles, &segment_cursors, &ahead],
             )?;
             if found.largest_segment as usize <= bucket.room {
                 finish.launch(bins, BUCKET_THREADS, &[&spare, &keys, &starts, &order.flip])?;
@@ -183,7 +183,7 @@ impl<'a> Sorter<'a> {
             split.launch(
                 found.tiles as usize,
                 SPLIT_THREADS,
-                &[&spare, &keys, &len32, &scale, &bins32, &tiles, &cursors],
+                &[&spare, &keys, &len32, &scale, &bins32, &tiles, &cursors, &ahead],
             )?;
             finish.launch(found.buckets as usize, BUCKET_THREADS, &[&keys, &keys, &starts, &order.flip])?;
         }
