@@ -20,3 +20,14 @@ pub fn cpu() -> Hardware {
 pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
+
+/// Asks for the line that lies `bytes` after `place` to be brought into the L2 cache.
+#[inline(always)]
+pub fn prefetch_after<T>(place: *const T, bytes: usize) {
+    let _line = place.cast::<i8>().wrapping_add(bytes);
+    // SAFETY: a prefetch is only a hint, and harmless at any address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
+    }
+}

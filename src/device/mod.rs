@@ -13,7 +13,7 @@ mod stream;
 mod transfer;
 
 pub use choice::{Choice, Device, Job};
-pub use cpu::{cpu, vectorised};
+pub use cpu::{cpu, prefetch_after, vectorised};
 pub(crate) use driver::cuda;
 pub use driver::{cuda_version, gpu_count, outcome};
 pub use gpu::Gpu;

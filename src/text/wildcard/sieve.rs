@@ -114,12 +114,7 @@ impl Sieve {
 /// Asks for the bytes a page after `text`'s first. The CPU's own prefetching stops at each page of a mapped file.
 #[inline(always)]
 pub fn prefetch(text: &[u8]) {
-    let _ahead = text.as_ptr().wrapping_add(4096);
-    // SAFETY: a prefetch is only a hint, and harmless at any address.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_ahead.cast());
-    }
+    crate::device::prefetch_after(text.as_ptr(), 4096);
 }
 
 struct Find<'a>(&'a Sieve, &'a [u8]);

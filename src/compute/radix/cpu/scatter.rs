@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::run::Run;
 use super::{Counters, MOST_BITS, TASK};
-use crate::device::vectorised;
+use crate::device::{prefetch_after, vectorised};
 use crate::report::Progress;
 
 /// Masking a digit with this shows the compiler that it is within a table.
@@ -81,12 +81,7 @@ fn append<T>(room: &mut IterMut<T>, item: T) {
     }
     let place = room.next().expect("there is room for each item that was counted");
     // The hardware's prefetcher cannot follow so many streams.
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch may name any address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(place).cast::<i8>().wrapping_add(64));
-    }
+    prefetch_after(std::ptr::from_ref(place), 64);
     *place = item;
 }
 
