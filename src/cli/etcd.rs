@@ -203,17 +203,8 @@ fn answer(command: &str, result: Value, text: &str, ui: &Ui) -> Result<()> {
     match ui.format {
         Format::Table => ui.line(printable(text)),
         Format::Json => ui.json(command, result, &[]),
-        Format::Csv => {
-            let fields = || result.as_object().into_iter().flatten();
-            let mut table = Table::new(fields().map(|(name, _)| name));
-            table.row(fields().map(|(_, value)| cell(value)));
-            ui.table(&table)
-        }
+        Format::Csv => ui.table(&Table::of_fields(&result, true)),
     }
-}
-
-fn cell(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn print_command(command: &str, words: &[OsString], ui: &Ui) -> Result<()> {
@@ -245,7 +236,7 @@ fn members(cluster: &Cluster, ui: &Ui) -> Result<Status> {
             table.row([
                 name,
                 &id.to_string(),
-                &cell(&json!(role)),
+                json!(role).as_str().unwrap_or_default(),
                 &peer_urls.join(","),
                 &client_urls.join(","),
                 version.as_deref().unwrap_or_default(),

@@ -6,7 +6,7 @@ use super::bench::{BenchArgs, DeviceArgs};
 use super::files::{InputArgs, Output, OutputArgs};
 use super::{Format, Ui, values};
 use crate::compute::matpow::{self, Benchmark, Power, Real};
-use crate::data::{Answer, Column, DType, Dialect, Field, Matrix, Reader};
+use crate::data::{self, Answer, Column, DType, Dialect, Field, Matrix, Reader};
 use crate::error::{Result, Status, bail};
 use crate::report::figure;
 
@@ -70,7 +70,7 @@ fn on_file(args: &Args, file: &Path, ui: &Ui) -> Result<()> {
     let reader = args.input.reader(ui);
     let Matrix { rows, columns, items } = output.read(|| reader.matrix(file))?;
     if rows != columns || rows == 0 {
-        let name = if file == "-" { "stdin".into() } else { file.to_string_lossy() };
+        let name = data::name(file);
         bail!("{name}: its shape is {rows} x {columns}"; "only a square matrix of one cell or more has powers");
     }
     // The header flags describe the matrix; a vector's file settles its own.

@@ -2,12 +2,12 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use clap::Subcommand;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Format, Ui, values};
 use crate::error::{Error, Result, Status};
 use crate::net::zmq::{self, Endpoint, Event, Heartbeat, Journal, Kind, MAX_MESSAGE, Monitor, Ping, Side, Tally};
-use crate::report::{Hardware, Measurement, Table, csv_text, figure, printable};
+use crate::report::{Hardware, Measurement, Table, csv_text, printable};
 
 /// See a ZeroMQ link's life: round trips, socket events and heartbeats
 ///
@@ -185,13 +185,13 @@ fn ping(args: PingArgs, ui: &Ui) -> Result<Status> {
         "mismatched": mismatched, "min_us": min_us, "p50_us": p50_us, "p99_us": p99_us,
     });
     if ui.format == Format::Json {
-        let link = Hardware { name: "ZeroMQ".to_owned(), id: "cpu".to_owned(), peak_gb_per_s: None };
+        let link = Hardware::on_host("ZeroMQ");
         let measured = stats.filter(|_| !any_reply).map(|stats| {
             Measurement::verified("zmq-ping", size as u64, 2 * size as u64, &link, stats).param("server", server)
         });
         ui.json("zmq ping", result, measured.as_slice())?;
     } else {
-        ui.table(&one_row(&result, ui.format == Format::Csv))?;
+        ui.table(&Table::of_fields(&result, ui.format == Format::Csv))?;
     }
 
     if let Some(stall) = stall {
@@ -205,16 +205,4 @@ fn ping(args: PingArgs, ui: &Ui) -> Result<Status> {
     } else {
         Ok((received > 0).into())
     }
-}
-
-fn one_row(result: &Value, exact: bool) -> Table {
-    let fields = || result.as_object().into_iter().flatten();
-    let mut table = Table::new(fields().map(|(name, _)| if exact { name.clone() } else { name.replace("_us", " µs") }));
-    table.row(fields().map(|(_, value)| match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        number if number.is_f64() && !exact => figure(number.as_f64().unwrap_or_default()),
-        number => number.to_string(),
-    }));
-    table
 }

@@ -2,6 +2,7 @@
 
 use super::DType;
 use crate::error::{Result, bail};
+use crate::report::counted;
 
 /// What a column's cells become.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,7 +85,7 @@ impl Heading<'_> {
 
     fn list(&self) -> String {
         const SHOWN: usize = 40;
-        let count = format!("{} column{}", self.width, if self.width == 1 { "" } else { "s" });
+        let count = counted(self.width, "column");
         if self.names.is_empty() {
             let numbers: Vec<String> = (1..=self.width.min(3)).map(|number| number.to_string()).collect();
             return format!(

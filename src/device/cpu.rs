@@ -11,7 +11,7 @@ pub fn cpu() -> Hardware {
         Some(line.split_once(':')?.1.trim().to_owned())
     });
     let name = format!("CPU ({})", model.as_deref().unwrap_or(std::env::consts::ARCH));
-    Hardware { name, id: "cpu".to_owned(), peak_gb_per_s: None }
+    Hardware::on_host(name)
 }
 
 /// Runs `work` compiled for the widest vectors that this CPU has. Only what is inlined into it

@@ -18,6 +18,13 @@ pub struct Hardware {
     pub peak_gb_per_s: Option<f64>,
 }
 
+impl Hardware {
+    /// The CPU, or a path that it drives.
+    pub fn on_host(name: impl Into<String>) -> Self {
+        Self { name: name.into(), id: "cpu".to_owned(), peak_gb_per_s: None }
+    }
+}
+
 /// `name`, `params` and `items` identify a measurement across reports.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measurement {

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, TableStyle};
+use serde_json::Value;
 
-use super::{csv_text, printable};
+use super::{csv_text, figure, printable};
 
 const STYLE: TableStyle = TableStyle::new()
     .header_lines(ContentLineStyle::none())
@@ -23,6 +24,20 @@ pub struct Table {
 impl Table {
     pub fn new(header: impl IntoIterator<Item = impl ToString>) -> Self {
         Self { header: strings(header), ..Self::default() }
+    }
+
+    /// One row from the fields of a JSON object. Unless it is to be `exact`, floats are rounded and `_us` reads as µs.
+    pub fn of_fields(object: &Value, exact: bool) -> Self {
+        let fields = || object.as_object().into_iter().flatten();
+        let mut table =
+            Self::new(fields().map(|(name, _)| if exact { name.clone() } else { name.replace("_us", " µs") }));
+        table.row(fields().map(|(_, value)| match value {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            number if number.is_f64() && !exact => figure(number.as_f64().unwrap_or_default()),
+            number => number.to_string(),
+        }));
+        table
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl ToString>) {

@@ -23,7 +23,7 @@ use super::select::{Heading, Request, Role};
 use super::{DType, Keys, Matrix, Reader};
 use crate::error::{Error, Result, bail};
 use crate::process::require_memory;
-use crate::report::Unit;
+use crate::report::{Unit, counted};
 use body::{Body, CHUNK};
 use cell::{Kind, Misfit};
 use chunk::{Plan, Stop};
@@ -194,10 +194,12 @@ impl<'a> Table<'a> {
         let (line, width) = (line_number(&self.text, *first), blank.len());
         let comma = if *delimiter == Delimiter::Byte(b',') { "a decimal comma, " } else { "" };
         Error::new(format!(
-            "the table is ragged: this row has {cells} cell{}, but line {line} has {width}, for a shape of {count} x {width}",
-            if cells == 1 { "" } else { "s" }
+            "the table is ragged: this row has {}, but line {line} has {width}, for a shape of {count} x {width}",
+            counted(cells, "cell")
         ))
-        .hint(format!("look for {comma}a missing or extra cell, or a title or note without a #; --delimiter sets the separator"))
+        .hint(format!(
+            "look for {comma}a missing or extra cell, or a title or note without a #; --delimiter sets the separator"
+        ))
     }
 }
 

@@ -130,7 +130,7 @@ impl Sweep {
 
 impl Timings {
     pub fn measurements(&self, layout: &Layout) -> Vec<Measurement> {
-        let hardware = Hardware { name: layout.medium().to_owned(), id: "cpu".to_owned(), peak_gb_per_s: None };
+        let hardware = Hardware::on_host(layout.medium());
         let measurement = |size: &SizeTiming| {
             Measurement::verified("bcast", size.bytes, size.bytes, &hardware, size.stats)
                 .param("backend", layout.backend)

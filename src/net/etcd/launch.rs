@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
@@ -15,7 +15,7 @@ use super::enrolment::Enrolment;
 use super::server::{self, Server};
 use super::{Client, Narrator, Patience, Spec, warn_of_two_voters};
 use crate::error::{Context, Result, bail};
-use crate::process::{self, Cleanup, Interception, STALL};
+use crate::process::{self, Cleanup, Interception, STALL, lock};
 
 /// How long an etcd that was just killed may take to release its files.
 const DYING: Duration = Duration::from_secs(1);
@@ -253,8 +253,4 @@ impl<'a> Launch<'a> {
             _ => outcome.map_err(|error| error.hint(format!("see {}", self.spec.log.display()))),
         }
     }
-}
-
-fn lock(stake: &Mutex<Stake>) -> MutexGuard<'_, Stake> {
-    stake.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -124,7 +124,7 @@ pub fn bench(
     sink: &dyn Sink,
 ) -> Result<(Answer, Vec<Measurement>)> {
     let answer = lookup(destination, policy, Method::Netlink)?;
-    let cpu = Hardware { name: "CPU".to_owned(), id: "cpu".to_owned(), peak_gb_per_s: None };
+    let cpu = Hardware::on_host("CPU");
     let mut measurements = Vec::new();
     for method in Method::ALL {
         let timed = sampler.wall(|| match method.source(&answer.query)? {

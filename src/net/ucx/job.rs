@@ -159,7 +159,7 @@ impl Outcome {
         let Findings::Ping { sizes } = &self.findings else { return Vec::new() };
         let Route { transport, ends, .. } = &self.route;
         let device = ends.first().map_or("", |end| &end.device);
-        let hardware = Hardware { name: format!("{transport}/{device}"), id: "cpu".to_owned(), peak_gb_per_s: None };
+        let hardware = Hardware::on_host(format!("{transport}/{device}"));
         let both = sizes.iter().flat_map(|size| {
             [("ucx-latency", size.latency), ("ucx-bandwidth", size.stream)].map(|(name, stats)| {
                 Measurement::verified(name, size.bytes as u64, size.bytes as u64, &hardware, stats)
