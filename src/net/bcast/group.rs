@@ -1,5 +1,7 @@
 //! What the two back ends have in common.
 
+use std::time::{Duration, Instant};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -40,6 +42,14 @@ pub trait Group {
 
     /// Copies the first `length` bytes of the root's message over everyone's.
     fn broadcast(&mut self, length: usize) -> Result<()>;
+
+    /// A barrier, then this rank's time for one broadcast.
+    fn time_broadcast(&mut self, length: usize) -> Result<Duration> {
+        self.barrier()?;
+        let start = Instant::now();
+        self.broadcast(length)?;
+        Ok(start.elapsed())
+    }
 
     /// Every rank's `mine`, whatever their lengths.
     fn all_gather(&mut self, mine: &[u8]) -> Result<Vec<Vec<u8>>>;

@@ -1,6 +1,7 @@
 //! The back end that calls the site's MPI.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::{Group, Layout};
 use crate::error::Result;
@@ -46,6 +47,14 @@ impl Group for OverMpi {
 
     fn broadcast(&mut self, length: usize) -> Result<()> {
         self.world.broadcast(self.message.first(length), self.layout.root)
+    }
+
+    fn time_broadcast(&mut self, length: usize) -> Result<Duration> {
+        let message = self.message.first(length);
+        self.world.barrier()?;
+        let start = Instant::now();
+        self.world.broadcast(message, self.layout.root)?;
+        Ok(start.elapsed())
     }
 
     fn all_gather(&mut self, mine: &[u8]) -> Result<Vec<Vec<u8>>> {

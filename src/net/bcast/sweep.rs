@@ -148,10 +148,7 @@ fn repeat(group: &mut dyn Group, size: usize, count: Option<usize>, default: &Re
     let began = Instant::now();
     while times.len() < most {
         for _ in 0..count.unwrap_or(times.len().clamp(1, most - times.len())) {
-            group.barrier()?;
-            let start = Instant::now();
-            group.broadcast(size)?;
-            times.push(start.elapsed().as_nanos() as f64 / 1e3);
+            times.push(group.time_broadcast(size)?.as_nanos() as f64 / 1e3);
         }
         // Every rank must come to the same decision.
         let spent = group.maximum(&[began.elapsed().as_secs_f64()])?[0];

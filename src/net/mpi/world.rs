@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 
 use super::library::{Handle, Identity, Library};
 use super::{Launcher, cpus};
-use crate::error::{Context, Result, bail};
+use crate::error::{Context, Error, Result, bail};
 use crate::process::{Watch, host_name, phase};
 
 /// Counts are `int`s, and Open MPI has no calls for larger ones.
@@ -104,6 +104,7 @@ impl World {
         self.broken.get()
     }
 
+    #[inline(always)]
     pub fn barrier(&self) -> Result<()> {
         let Library { calls, handles, .. } = &self.library;
         if self.oversubscribed {
@@ -116,13 +117,20 @@ impl World {
     }
 
     /// Copies `root`'s `message` over everyone's, which is of the same length.
+    #[inline(always)]
     pub fn broadcast(&self, message: &mut [u8], root: usize) -> Result<()> {
-        if message.len() > PIECE {
-            return message.chunks_mut(PIECE).try_for_each(|piece| {
-                self.watch.progress();
-                self.broadcast(piece, root)
-            });
+        if message.len() <= PIECE {
+            return self.broadcast_piece(message, root);
         }
+        message.chunks_mut(PIECE).try_for_each(|piece| {
+            self.watch.progress();
+            self.broadcast_piece(piece, root)
+        })
+    }
+
+    /// Inlined, as is all between a barrier and the end of a timed broadcast: calls would add 4% to a short one.
+    #[inline(always)]
+    fn broadcast_piece(&self, message: &mut [u8], root: usize) -> Result<()> {
         let Library { calls, handles, .. } = &self.library;
         let (bytes, count, root) = (message.as_mut_ptr(), message.len() as c_int, root as c_int);
         if self.oversubscribed {
@@ -202,11 +210,14 @@ impl World {
         }
     }
 
+    #[inline(always)]
     fn check(&self, name: &str, code: c_int) -> Result<()> {
-        if code != 0 {
-            self.broken.set(true);
-            bail!("{name} failed on rank {} ({}): {}", self.rank, host_name(), self.library.error_text(code));
-        }
-        Ok(())
+        if code == 0 { Ok(()) } else { Err(self.failure(name, code)) }
+    }
+
+    #[cold]
+    fn failure(&self, name: &str, code: c_int) -> Error {
+        self.broken.set(true);
+        Error::new(format!("{name} failed on rank {} ({}): {}", self.rank, host_name(), self.library.error_text(code)))
     }
 }
