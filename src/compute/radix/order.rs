@@ -18,6 +18,12 @@ pub trait Word:
     fn truncate(bits: u64) -> Self;
 
     fn minus(self, other: Self) -> Self;
+
+    /// As a float of this width.
+    #[inline(always)]
+    fn is_nan(self) -> bool {
+        self & (Self::MAX >> 1) > Self::INFINITE
+    }
 }
 
 macro_rules! word {
@@ -63,7 +69,7 @@ impl Order {
             return key ^ K::truncate(self.flip);
         }
         let ordinal = fold(key) ^ K::truncate(self.flip);
-        if key & (K::MAX >> 1) > K::INFINITE { K::MAX } else { ordinal }
+        if key.is_nan() { K::MAX } else { ordinal }
     }
 
     /// The inverse of [`ordinal`](Self::ordinal), for every key but -0.0 and NaN.

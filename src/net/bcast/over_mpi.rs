@@ -1,7 +1,6 @@
 //! The back end that calls the site's MPI.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use super::{Group, Layout};
 use crate::error::Result;
@@ -41,20 +40,14 @@ impl Group for OverMpi {
         self.message.first(length)
     }
 
+    #[inline(always)]
     fn barrier(&mut self) -> Result<()> {
         self.world.barrier()
     }
 
+    #[inline(always)]
     fn broadcast(&mut self, length: usize) -> Result<()> {
         self.world.broadcast(self.message.first(length), self.layout.root)
-    }
-
-    fn time_broadcast(&mut self, length: usize) -> Result<Duration> {
-        let message = self.message.first(length);
-        self.world.barrier()?;
-        let start = Instant::now();
-        self.world.broadcast(message, self.layout.root)?;
-        Ok(start.elapsed())
     }
 
     fn all_gather(&mut self, mine: &[u8]) -> Result<Vec<Vec<u8>>> {
@@ -79,6 +72,7 @@ impl Group for OverMpi {
 struct Pages(Vec<u8>);
 
 impl Pages {
+    #[inline(always)]
     fn first(&mut self, length: usize) -> &mut [u8] {
         const PAGE: usize = 4096;
         if self.0.len() < length + PAGE {

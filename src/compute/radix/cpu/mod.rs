@@ -136,7 +136,7 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
             });
         }
         let (Some(cpu), order) = (avx512::Avx512::detect(), self.order) else { return false };
-        let ambiguous = |key: K| K::truncate(((key == K::SIGN) | (key & (K::MAX >> 1) > K::INFINITE)).into());
+        let ambiguous = |key: K| K::truncate(((key == K::SIGN) | key.is_nan()).into());
         if FLOAT && extent(keys, ambiguous).1 > K::zeroed() {
             return false;
         }
