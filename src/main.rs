@@ -9,6 +9,8 @@ mod net;
 mod node;
 mod process;
 mod report;
+mod sink;
+mod spelling;
 mod text;
 mod timing;
 

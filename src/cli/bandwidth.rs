@@ -3,7 +3,8 @@ use super::values::{self, Sizes};
 use super::{Format, Ui};
 use crate::error::{Result, Status};
 use crate::node::bandwidth::{Path, Plan, device::Peer};
-use crate::report::{Table, figure};
+use crate::report::Table;
+use crate::spelling::figure;
 
 /// Measure and verify the bandwidth of each GPU's memory and links, and of host memory
 ///

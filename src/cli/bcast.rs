@@ -12,7 +12,9 @@ use crate::net::bcast::{
 };
 use crate::net::mpi::Launcher;
 use crate::process;
-use crate::report::{Bytes, Sink, Table, counted, figure, printable};
+use crate::report::Table;
+use crate::sink::Sink;
+use crate::spelling::{Bytes, counted, figure, printable};
 
 const DEFAULT_RANKS: usize = 2;
 const MOST_ITERATIONS: usize = 100_000_000;

@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::{Format, Ui};
 use crate::error::{Result, Status, bail};
-use crate::report::{Table, printable};
+use crate::report::Table;
+use crate::spelling::printable;
 use crate::text::Input;
 use crate::text::buildlog::{Difference, Explanation, Log, Outcome, differences};
 

@@ -7,7 +7,8 @@ use crate::compute::candybox::{self, Method, Problem};
 use crate::data::{Answer, Field};
 use crate::device::{Choice, Device};
 use crate::error::{Result, Status, bail};
-use crate::report::{Measurement, Table, figure};
+use crate::report::{Measurement, Table};
+use crate::spelling::figure;
 
 const DEFAULT_CANDIES: usize = 100;
 const DEFAULT_SWAPS: usize = 10_000;

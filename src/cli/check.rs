@@ -6,7 +6,8 @@ use super::{Format, Ui, values};
 use crate::device::Choice;
 use crate::error::{Result, Status, bail};
 use crate::node::check::{self, Baseline, Grade, Plan, Probe, Row, Selector, Settings};
-use crate::report::{Table, figure, printable};
+use crate::report::Table;
+use crate::spelling::{figure, printable};
 
 /// Give a verdict on this node: its GPUs, memory, links and libraries
 ///

@@ -5,7 +5,9 @@ use super::{Format, Ui};
 use crate::error::{Error, Result, Status, bail};
 use crate::node::compare::{Failure, Fleet, Outlier, Pair, Reports, Sample, Verdict};
 use crate::process;
-use crate::report::{Sink, Table, figure, printable};
+use crate::report::Table;
+use crate::sink::Sink;
+use crate::spelling::{figure, printable};
 
 /// A fleet's table for people ends here. CSV and JSON have every row.
 const MOST_ROWS: usize = 500;

@@ -5,7 +5,8 @@ use super::{Format, Ui};
 use crate::device::Choice;
 use crate::error::{Result, Status};
 use crate::node::inventory::{self, Card, Cpu};
-use crate::report::{Bytes, Table};
+use crate::report::Table;
+use crate::spelling::Bytes;
 
 /// List the CPU and each GPU, or say why there is none
 #[derive(clap::Args)]

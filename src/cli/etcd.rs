@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::{Format, Ui};
 use crate::error::{Context, Result, Status, bail};
 use crate::net::etcd::{self, Client, Cluster, Join, Launch, Narrator, Ready, Remote, Spec, Standing, Tls};
-use crate::report::{Table, printable};
+use crate::report::Table;
+use crate::spelling::printable;
 
 /// Start an etcd cluster, and grow or shrink it without risking its quorum
 ///

@@ -22,7 +22,7 @@ use super::{Format, Ui, values};
 use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, TextStyle, require_intact_inputs};
 use crate::error::{Error, Result, bail};
 use crate::process;
-use crate::report::figure;
+use crate::spelling::figure;
 
 pub const HEADING: &str = "Files";
 

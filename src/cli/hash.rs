@@ -8,7 +8,7 @@ use super::{Ui, values};
 use crate::compute::hash::{self, Benchmark, Distribution, LOADS, Mode, Spec};
 use crate::data::{Answer, DType, Field, Keys, Pairs, Reader, Values};
 use crate::error::{Result, Status, bail};
-use crate::report::Sink;
+use crate::sink::Sink;
 
 const DEFAULT_N: usize = 16 << 20;
 

@@ -8,7 +8,7 @@ use super::{Format, Ui, values};
 use crate::compute::matpow::{self, Benchmark, Power, Real};
 use crate::data::{self, Answer, Column, DType, Dialect, Field, Matrix, Reader};
 use crate::error::{Result, Status, bail};
-use crate::report::figure;
+use crate::spelling::figure;
 
 const DEFAULT_SIDE: usize = 1024;
 const DEFAULT_POWER: u64 = 10_000;

@@ -8,7 +8,8 @@ use super::{Format, Ui, values};
 use crate::error::{Context, Result, Status};
 use crate::net::srcaddr::{self, Answer, Destination, Method, Policy};
 use crate::process;
-use crate::report::{Sink, Table};
+use crate::report::Table;
+use crate::sink::Sink;
 
 /// Print the local address that the kernel would use to reach a destination
 ///

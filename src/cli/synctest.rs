@@ -4,7 +4,9 @@ use super::bench::DeviceArgs;
 use super::{Format, Ui, values};
 use crate::error::{Result, Status};
 use crate::node::synctest::{self, Job, Outcome};
-use crate::report::{Sink, Table, figure, measurement_table, printable};
+use crate::report::{Table, measurement_table};
+use crate::sink::Sink;
+use crate::spelling::{figure, printable};
 use crate::timing::Stats;
 
 /// Measure what waiting costs: GPU launches, thread barriers and MPI's barrier

@@ -11,7 +11,9 @@ use crate::net::ucx::{
     listed,
 };
 use crate::process;
-use crate::report::{Sink, Table, figure, printable};
+use crate::report::Table;
+use crate::sink::Sink;
+use crate::spelling::{figure, printable};
 
 const MOST_ITERATIONS: usize = 10_000_000;
 

@@ -11,7 +11,9 @@ use serde::Serialize;
 
 use crate::error::{Context, Result};
 use crate::process;
-use crate::report::{Measurement, Progress, Report, Sink, Table, Unit, measurement_table, printable};
+use crate::report::{Measurement, Report, Table, measurement_table};
+use crate::sink::{Progress, Sink, Unit};
+use crate::spelling::printable;
 
 /// Quartiles further apart than this share of the median get a warning.
 const NOISY: f64 = 0.25;

@@ -5,9 +5,11 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{Format, Ui, values};
+use crate::device::Hardware;
 use crate::error::{Error, Result, Status};
 use crate::net::zmq::{self, Endpoint, Event, Heartbeat, Journal, Kind, MAX_MESSAGE, Monitor, Ping, Side, Tally};
-use crate::report::{Hardware, Measurement, Table, csv_text, printable};
+use crate::report::{Measurement, Table};
+use crate::spelling::{csv_text, printable};
 
 /// See a ZeroMQ link's life: round trips, socket events and heartbeats
 ///

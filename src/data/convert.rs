@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Array, Column, DType, Element, with_column, with_dtype};
 use crate::error::{Result, bail};
 use crate::process::require_memory;
-use crate::report::Float;
+use crate::spelling::Float;
 
 /// Items converted at a time, so that each type needs one loop in and one out, not one for each pair.
 const BLOCK: usize = 4096;

@@ -10,7 +10,7 @@ use super::text::{self, Dialect};
 use super::{Column, DType, Keys, Matrix};
 use crate::error::{Context, Result, bail};
 use crate::process;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// Reads files; the path `-` is stdin.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::DType;
 use crate::error::{Result, bail};
-use crate::report::counted;
+use crate::spelling::counted;
 
 /// What a column's cells become.
 #[derive(Clone, Copy, Debug, PartialEq)]

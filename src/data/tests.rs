@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::report::Quiet;
+use crate::sink::Quiet;
 
 pub fn config(cases: u32) -> Config {
     let rng_seed = RngSeed::Fixed(1);

@@ -3,10 +3,10 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use super::{Gpu, Info, cpu, gpu_count, nvml};
+use super::{Gpu, Hardware, Info, cpu, gpu_count, nvml};
 use crate::error::{self, Status};
 use crate::process;
-use crate::report::{Hardware, Sink};
+use crate::sink::Sink;
 
 /// Starting the driver, making a context, loading a module and closing them: 0.36 to 0.48 on an H100.
 const START_SECONDS: f64 = 0.45;

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
-use crate::report::Hardware;
+use super::Hardware;
 
 pub fn cpu() -> Hardware {
     let model = File::open("/proc/cpuinfo").ok().and_then(|file| {

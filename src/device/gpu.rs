@@ -12,7 +12,7 @@ use super::transfer::Slot;
 use super::{Info, Stream, cuda};
 use crate::error::{Context as _, Error, Result, bail};
 use crate::process::Watch;
-use crate::report::Bytes;
+use crate::spelling::Bytes;
 
 const OLDEST_CAPABILITY: u32 = 70;
 

@@ -5,9 +5,8 @@ use std::ffi::CStr;
 use cudarc::driver::sys::CUdevice_attribute::{self, *};
 use cudarc::driver::sys::{CUdevice, CUuuid};
 
-use super::{cuda, gpu_count};
+use super::{Hardware, cuda, gpu_count};
 use crate::error::{Error, Result};
-use crate::report::Hardware;
 
 #[derive(Clone, Debug)]
 pub struct Info {

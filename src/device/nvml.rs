@@ -7,7 +7,7 @@ use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
 
 use super::Info;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// The library, loaded on first use and kept.
 pub fn library() -> Result<&'static Nvml, &'static NvmlError> {

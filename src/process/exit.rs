@@ -9,7 +9,7 @@ use nix::sys::signal::{self, SigHandler, SigSet, Signal};
 
 use super::cleanup;
 use crate::error::Error;
-use crate::report::printable;
+use crate::spelling::printable;
 
 /// Writes an error to stderr, without the lock on it, which a stuck thread may hold.
 pub fn announce(error: &Error) {

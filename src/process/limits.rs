@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use nix::sys::resource::{Resource, getrlimit};
 
 use crate::error::{Context, Result, bail};
-use crate::report::Bytes;
+use crate::spelling::Bytes;
 
 static THREADS: OnceLock<usize> = OnceLock::new();
 

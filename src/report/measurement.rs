@@ -5,25 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Table, figure};
+use super::Table;
+use crate::device::Hardware;
+use crate::spelling::figure;
 use crate::timing::Stats;
-
-/// What a figure was measured on.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Hardware {
-    pub name: String,
-    /// A GPU's UUID, or `cpu`.
-    pub id: String,
-    /// The most that the measured path can carry, where that is known.
-    pub peak_gb_per_s: Option<f64>,
-}
-
-impl Hardware {
-    /// The CPU, or a path that it drives.
-    pub fn on_host(name: impl Into<String>) -> Self {
-        Self { name: name.into(), id: "cpu".to_owned(), peak_gb_per_s: None }
-    }
-}
 
 /// `name`, `params` and `items` identify a measurement across reports.
 #[derive(Clone, Debug, Serialize, Deserialize)]

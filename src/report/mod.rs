@@ -1,17 +1,13 @@
-//! What commands say: one report type, its renderers, and the sink for warnings and progress.
+//! What commands say: one report type and its renderers.
 
 mod measurement;
 pub mod plot;
 mod saved;
-mod sink;
 mod table;
-mod text;
 
-pub use measurement::{Hardware, Measurement, measurement_table};
+pub use measurement::{Measurement, measurement_table};
 pub use saved::{Checks, SavedCheck};
-pub use sink::{Progress, Quiet, Sink, Unit};
 pub use table::Table;
-pub use text::{Bytes, Float, counted, csv_text, figure, printable};
 
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, TableStyle};
 use serde_json::Value;
 
-use super::{csv_text, figure, printable};
+use crate::spelling::{csv_text, figure, printable};
 
 const STYLE: TableStyle = TableStyle::new()
     .header_lines(ContentLineStyle::none())

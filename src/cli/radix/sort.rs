@@ -10,7 +10,7 @@ use crate::compute::radix::{self, Shape, Work};
 use crate::data::{Answer, Column, DType, Element, Field, Pairs, Values, with_column};
 use crate::device::Device;
 use crate::error::{Result, bail};
-use crate::report::{Sink, Unit};
+use crate::sink::{Sink, Unit};
 
 /// Sort keys, or pairs by their keys
 ///

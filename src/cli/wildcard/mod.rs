@@ -13,7 +13,7 @@ use super::ui::Format;
 use super::{Ui, values};
 use crate::error::{Context, Result, Status, bail};
 use crate::process;
-use crate::report::Sink;
+use crate::sink::Sink;
 use crate::text::Input;
 use crate::text::wildcard::{Batch, Detail, Event, Pattern, Query, Remark, Search, Syntax};
 use print::{Printer, Show, Style};

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use crate::cli::ui::{Format, Stdout};
 use crate::error::Error;
-use crate::report::{Report, csv_text};
+use crate::report::Report;
+use crate::spelling::csv_text;
 use crate::text::wildcard::{Batch, Query, content};
 
 // grep's colours.

@@ -5,7 +5,8 @@ use std::hint::black_box;
 use super::{Matrices, Method, Problem};
 use crate::device::Device;
 use crate::error::Result;
-use crate::report::{Measurement, Sink};
+use crate::report::Measurement;
+use crate::sink::Sink;
 use crate::timing::{Sampler, timed};
 
 /// Times and verifies `dp`, `matpow` and `exact` on the CPU, and `matpow` on `device` if that is a GPU.

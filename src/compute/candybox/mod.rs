@@ -10,7 +10,8 @@ use std::fmt::{self, Display};
 use super::matpow::{self, Plan, Power, Staging};
 use crate::device::{Device, Job};
 use crate::error::{Error, Result, bail};
-use crate::report::{Float, Sink};
+use crate::sink::Sink;
+use crate::spelling::Float;
 
 /// The most swaps × boxes² that the dynamic program takes on.
 const MOST_DP_WORK: u128 = 10_000_000_000;
@@ -197,7 +198,7 @@ impl<'a> Matrices<'a> {
 mod tests {
     use super::*;
     use crate::data::random;
-    use crate::report::Quiet;
+    use crate::sink::Quiet;
 
     fn solved(candies: u64, swaps: u64, scores: &[f64], method: Method) -> Vec<f64> {
         Problem::new(candies, swaps, scores.to_vec()).unwrap().solve(method, &Device::Cpu, &Quiet).unwrap()

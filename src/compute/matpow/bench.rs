@@ -6,7 +6,9 @@ use super::{Engine, Plan, Power, Real, Staging, cpu};
 use crate::data::{DType, random};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
-use crate::report::{Float, Measurement, Sink};
+use crate::report::Measurement;
+use crate::sink::Sink;
+use crate::spelling::Float;
 use crate::timing::{GpuTimer, Sampler, Stats, timed};
 
 /// The chance of a jump is kept above this, so that no product of two cells is subnormal in f32.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Power, Real, Step};
 use crate::error::Result;
 use crate::process;
-use crate::report::Progress;
+use crate::sink::Progress;
 
 /// Cells in a share of the rows that is worth a thread.
 const CELLS_A_TASK: usize = 1 << 15;

@@ -4,7 +4,7 @@ use super::cublas::Cublas;
 use super::{Engine, Power, Real, Step};
 use crate::device::{Buffer, Gpu, Kernel, Module, Pinned, Span, module};
 use crate::error::Result;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 static FUSED: Module = module!("matpow_fused", 90);
 static TILED: Module = module!("matpow_tiled");

@@ -19,7 +19,8 @@ use crate::data::Element;
 use crate::device::{Device, Job};
 use crate::error::{Error, Result, bail};
 use crate::process::require_memory;
-use crate::report::{Float, Sink, Unit};
+use crate::sink::{Sink, Unit};
+use crate::spelling::Float;
 
 /// How far from 1 a row of a stochastic matrix may sum: enough for cells typed with six decimals.
 const ROW_SUM_SLACK: f64 = 1e-5;

@@ -3,7 +3,7 @@ use super::cublas::Cublas;
 use super::*;
 use crate::data::random;
 use crate::device::Gpu;
-use crate::report::Quiet;
+use crate::sink::Quiet;
 
 fn plain(side: usize, exponent: u64) -> Power {
     Power { side, exponent, stochastic: false }

@@ -24,7 +24,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use crate::data::{Element, random};
 use crate::device::{Device, Gpu, Job};
 use crate::error::Result;
-use crate::report::Progress;
+use crate::sink::Progress;
 use gpu::Arrays;
 use order::{Order, Word};
 

@@ -8,7 +8,8 @@ use crate::data::{Column, DType, random, with_dtype};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
 use crate::process::require_memory;
-use crate::report::{Float, Measurement};
+use crate::report::Measurement;
+use crate::spelling::Float;
 use crate::timing::{GpuTimer, Sampler, Stats, timed};
 
 /// Items that a thread generates or checks at once.

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use serde::{Serialize, Serializer};
 
 use crate::data::Element;
-use crate::report::Float;
+use crate::spelling::Float;
 
 pub trait Summand: Element {
     /// Holds the sum of up to 2^31 items exactly, or to rounding for floats.

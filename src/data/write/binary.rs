@@ -9,7 +9,7 @@ use super::{Answer, Cells, Field};
 use crate::data::contents::PIECE;
 use crate::data::npy;
 use crate::error::{Result, bail};
-use crate::report::Progress;
+use crate::sink::Progress;
 
 const AS_TEXT: &str = "write it to a .csv or .tsv file";
 

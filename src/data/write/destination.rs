@@ -13,7 +13,7 @@ use super::binary::{Encoded, write_npz};
 use super::{Answer, TextStyle};
 use crate::error::{Context, Result, bail};
 use crate::process::{self, Cleanup};
-use crate::report::{Sink, Unit};
+use crate::sink::{Sink, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {

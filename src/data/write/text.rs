@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::{Answer, Cell};
 use crate::data::text::is_guarded;
 use crate::process::threads;
-use crate::report::{Progress, csv_text};
+use crate::sink::Progress;
+use crate::spelling::csv_text;
 
 /// Cells that a thread formats at a time.
 const BLOCK: usize = 1 << 15;

@@ -16,7 +16,7 @@ use super::Group;
 use super::destination::{Destination, Draft, Stamp};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Cleanup, phase};
-use crate::report::{Progress, Sink, Unit};
+use crate::sink::{Progress, Sink, Unit};
 
 pub const CHUNK: usize = 4 << 20;
 /// Flushing this often keeps the last flush from looking like a stall.

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, bail};
 use crate::process::require_memory;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// What every rank is to do.
 #[derive(Clone, Serialize, Deserialize)]

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Group, Layout};
 use crate::data::random::bits;
+use crate::device::Hardware;
 use crate::error::{Error, Result};
 use crate::process::phase;
-use crate::report::{Hardware, Measurement, Sink, Unit};
+use crate::report::Measurement;
+use crate::sink::{Sink, Unit};
 use crate::timing::Stats;
 
 /// How often to repeat a broadcast when the user has not said: fewer times if it is slow.

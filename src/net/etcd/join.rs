@@ -13,7 +13,7 @@ use super::remote::is_beyond_loopback;
 use super::{Client, Cluster, Launch, Narrator, Patience, Ready, Remote, Spec, data_dir, inbound};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{self, STALL};
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// etcd checks the members that it is given against one peer, which may not have heard of us yet.
 const STARTS: usize = 5;

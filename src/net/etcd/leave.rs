@@ -4,7 +4,7 @@ use super::cluster::Role;
 use super::{Cluster, Patience, Standing, warn_of_two_voters};
 use crate::error::{Context, Error, Result, bail};
 use crate::process;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// `wanted` is a name or an id. Returns the member as it last stood, and the number of voters left.
 pub fn leave(mut cluster: Cluster, wanted: &str, sink: &dyn Sink) -> Result<(Standing, usize)> {

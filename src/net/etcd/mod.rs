@@ -25,7 +25,7 @@ pub use tls::Tls;
 use std::time::{Duration, Instant};
 
 use crate::process::STALL;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 pub const CLIENT_PORT: u16 = 2379;
 pub const PEER_PORT: u16 = 2380;

@@ -22,7 +22,7 @@ use super::Patience;
 use super::spec::RESERVED;
 use crate::error::{Context, Error, Result, bail};
 use crate::process::Watch;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// From <fcntl.h>; the libc crate lacks it.
 const F_SETSIG: libc::c_int = 10;

@@ -9,7 +9,7 @@ use std::{io, iter, path};
 use super::api::Member;
 use super::{Patience, Tls, remote};
 use crate::error::{Error, Result, bail};
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// etcd's flags that would make it another member than the one that is watched, each with what to do instead.
 pub(super) const RESERVED: [(&str, &str); 9] = [

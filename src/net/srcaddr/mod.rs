@@ -17,8 +17,10 @@ use nix::libc;
 use nix::net::if_::if_nametoindex;
 use serde::Serialize;
 
+use crate::device::Hardware;
 use crate::error::{Context, Error, Result, Status, bail};
-use crate::report::{Hardware, Measurement, Sink};
+use crate::report::Measurement;
+use crate::sink::Sink;
 use crate::timing::Sampler;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,8 +9,10 @@ use super::link::{Link, Route, local_ends};
 use super::resource::{Connection, HEADER, Limits, Mode, Resource};
 use super::side::WorkerCommand;
 use super::traffic::{Batch, MOST_STREAMED, MOST_TRIPS, Pattern};
+use crate::device::Hardware;
 use crate::error::Result;
-use crate::report::{Hardware, Measurement, Sink, Unit};
+use crate::report::Measurement;
+use crate::sink::{Sink, Unit};
 use crate::timing::Stats;
 
 /// A batch is sized to take about this long: far below the deadline, far above the cost of starting it.

@@ -11,7 +11,7 @@ use super::worker::{Placement, Request};
 use crate::data::random::bits;
 use crate::error::{Context, Error, Result, bail};
 use crate::net::mpi::cpus;
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// The versions whose table of sending calls is known.
 const OLDEST: (u32, u32) = (1, 12);

@@ -15,7 +15,7 @@ use super::worker::Request;
 use crate::error::{Context, Error, Result, bail};
 use crate::net::srcaddr::Destination;
 use crate::process::{STALL, Watch, phase};
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// The first line of the end that connects. The number changes when the messages do.
 const GREETING: &str = "hpcx ucx 1";

@@ -13,7 +13,7 @@ use super::zmtp::{self, Decoder, Heard};
 use super::{Endpoint, Journal, Kind, Side, link};
 use crate::error::{Error, Result, bail};
 use crate::process::{self, STALL};
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// How many reads may come between two looks at the clock.
 const BATCH: usize = 1024;

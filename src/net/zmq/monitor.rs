@@ -9,7 +9,7 @@ use super::link::{self, Diagnosis, Reports};
 use super::{Endpoint, Journal, Kind, Side};
 use crate::error::{Result, bail};
 use crate::process::{self, STALL};
-use crate::report::Sink;
+use crate::sink::Sink;
 
 /// How long a step of a cycle is watched once it has had its first effect.
 const DWELL: Duration = Duration::from_millis(300);

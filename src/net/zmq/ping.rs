@@ -11,7 +11,7 @@ use super::link::{self, Diagnosis, Reports};
 use super::{Endpoint, Journal, Side};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{self, Interception, STALL};
-use crate::report::{Sink, Unit};
+use crate::sink::{Sink, Unit};
 use crate::timing::Stats;
 
 /// A server that is not there after this long gets a mention.

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::measured;
 use super::pattern::{Pattern, Patterns, WORD};
-use crate::device::{Gpu, cuda};
+use crate::device::{Gpu, Hardware, cuda};
 use crate::error::{Context, Result};
-use crate::report::{Hardware, Measurement};
+use crate::report::Measurement;
 use crate::timing::{GpuTimer, Sampler};
 
 /// Reads, writes and copies `words`.

@@ -7,10 +7,10 @@ use nix::unistd::Pid;
 
 use super::measured;
 use super::pattern::{Pattern, Patterns, WORD};
-use crate::device::{Buffer, Gpu, Pinned};
+use crate::device::{Buffer, Gpu, Hardware, Pinned};
 use crate::error::{Context, Result};
 use crate::process::require_memory;
-use crate::report::{Hardware, Measurement};
+use crate::report::Measurement;
 use crate::timing::{GpuTimer, Sampler, Stats};
 
 /// Memory at both ends of a GPU's link, for copies of up to a given length.

@@ -13,10 +13,12 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use super::inventory::Coverage;
-use crate::device::{Choice, Gpu, nvml};
+use crate::device::{Choice, Gpu, Hardware, nvml};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Watch, free_memory, phase, require_memory};
-use crate::report::{Bytes, Hardware, Measurement, Sink, Unit};
+use crate::report::Measurement;
+use crate::sink::{Sink, Unit};
+use crate::spelling::Bytes;
 use crate::timing::{Sampler, Stats};
 
 const DEFAULT_BYTES: usize = 1 << 30;

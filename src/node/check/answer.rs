@@ -9,7 +9,7 @@ use super::worker::{self, enter};
 use super::{Probe, Settings, burn, health, host, speed, survey, work};
 use crate::device::{Device, Gpu, nvml};
 use crate::error::{Error, Result, Status};
-use crate::report::Bytes;
+use crate::spelling::Bytes;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {

@@ -15,7 +15,8 @@ use crate::data::random;
 use crate::device::{Device, Gpu, nvml};
 use crate::error::{Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, fitting};
-use crate::report::{Quiet, counted};
+use crate::sink::Quiet;
+use crate::spelling::counted;
 use crate::timing::{Stats, timed};
 
 /// Thirty products, so that the copies around them leave the GPU idle only briefly.

@@ -7,7 +7,7 @@ use super::row::Grade::{self, Fail, Pass, Skip, Warn};
 use super::row::{Finding, Row};
 use super::survey::{Card, Cuda, Managed, Slot};
 use crate::error::{Result, Status};
-use crate::report::counted;
+use crate::spelling::counted;
 
 const BY_VARIABLE: &str = "hidden by CUDA_VISIBLE_DEVICES";
 const BY_WALL: &str = "hidden by a cgroup or a container";

@@ -12,7 +12,7 @@ use super::row::Grade::{self, Fail, Pass, Skip, Warn};
 use super::survey::{Card, attribute};
 use super::{Probe, Settings};
 use crate::device::nvml;
-use crate::report::counted;
+use crate::spelling::counted;
 
 type Answer<T = Finding> = Result<T, NvmlError>;
 

@@ -11,7 +11,7 @@ use super::{Probe, Settings, speed};
 use crate::error::{Result, Status};
 use crate::net::{mpi, srcaddr, ucx};
 use crate::process::host_name;
-use crate::report::{Bytes, counted};
+use crate::spelling::{Bytes, counted};
 
 /// RDMA locks every buffer that it registers, so a lower limit stops real jobs.
 const AMPLE_LOCKED_BYTES: u64 = 16 << 30;

@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 use crate::device::Choice;
 use crate::error::{Error, Result, Status};
 use crate::process::threads;
-use crate::report::{Progress, Sink, Unit};
+use crate::sink::{Progress, Sink, Unit};
 use answer::Request;
 use census::{Census, Target, Views};
 use row::Finding;

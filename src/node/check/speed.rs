@@ -12,7 +12,9 @@ use crate::error::Result;
 use crate::node::bandwidth::{self, Direction, Link, fitting};
 use crate::node::synctest::Wait;
 use crate::process::free_memory;
-use crate::report::{Measurement, Quiet, figure};
+use crate::report::Measurement;
+use crate::sink::Quiet;
+use crate::spelling::figure;
 use crate::timing::Sampler;
 
 const SAMPLER: Sampler = Sampler { trials: None, budget: Duration::from_millis(100) };

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::worker::enter;
 use crate::device::{Info, cuda_version, gpu_count, nvml};
 use crate::error::{Error, Result};
-use crate::report::{Bytes, counted};
+use crate::spelling::{Bytes, counted};
 
 /// A GPU is busy above this utilisation, or with more memory in use than a desktop takes.
 const IDLE_PERCENT: u32 = 10;

@@ -8,7 +8,8 @@ use crate::data::{DType, random};
 use crate::device::{Buffer, Device, Gpu};
 use crate::error::{Context, Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, WORD};
-use crate::report::{Bytes, Quiet, counted};
+use crate::sink::Quiet;
+use crate::spelling::{Bytes, counted};
 use crate::timing::Sampler;
 
 /// Memory is taken in blocks, since what is free need not be in one piece.

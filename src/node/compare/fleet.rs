@@ -8,8 +8,8 @@ use super::load::{Reports, Run, Sample, Subject};
 use super::verdict::{Verdict, change};
 use super::{Failure, failures, nothing_in_common};
 use crate::error::{Error, Result};
-use crate::report::Float;
 use crate::report::plot::grouped;
+use crate::spelling::Float;
 
 /// With fewer times than this, a median does not say which is the odd one.
 const QUORUM: usize = 3;

@@ -14,7 +14,8 @@ use crate::data;
 use crate::error::{Context, Error, Result, bail};
 use crate::process;
 use crate::report::plot::Point;
-use crate::report::{Checks, Measurement, Report, SavedCheck, Sink, Unit};
+use crate::report::{Checks, Measurement, Report, SavedCheck};
+use crate::sink::{Sink, Unit};
 
 /// Files that are held whole at a time.
 const BATCH: usize = 128;

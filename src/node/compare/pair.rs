@@ -6,7 +6,7 @@ use super::load::{Reports, Run, Sample, Subject};
 use super::verdict::{Verdict, change};
 use super::{Failure, failures, nothing_in_common};
 use crate::error::Result;
-use crate::report::Float;
+use crate::spelling::Float;
 
 #[derive(Serialize)]
 pub struct Pair<'a> {

@@ -6,9 +6,9 @@ use cudarc::driver::sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCA
 use cudarc::driver::sys::{CUgraph, CUgraphExec};
 
 use super::sample;
-use crate::device::{Gpu, Module, cuda, module};
+use crate::device::{Gpu, Hardware, Module, cuda, module};
 use crate::error::{Error, Result};
-use crate::report::{Hardware, Measurement};
+use crate::report::Measurement;
 use crate::timing::timed;
 
 static KERNELS: Module = module!("synctest_kernels");

@@ -13,11 +13,11 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::inventory::Coverage;
-use crate::device::{Choice, cpu};
+use crate::device::{Choice, Hardware, cpu};
 use crate::error::{Context, Result};
 use crate::net::mpi::{Launcher, World};
 use crate::process::{self, Watch};
-use crate::report::{Hardware, Measurement};
+use crate::report::Measurement;
 use crate::timing::{Sampler, Stats};
 
 /// A 99th percentile needs far more samples than a median does: this many, or what fits the budget.

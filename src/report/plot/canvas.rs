@@ -4,7 +4,7 @@ use plotters::prelude::{Color, DrawingBackend, FontTransform, IntoFont, RGBColor
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use crate::error::Result;
-use crate::report::printable;
+use crate::spelling::printable;
 
 pub type Xy = (i32, i32);
 

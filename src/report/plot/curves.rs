@@ -6,7 +6,8 @@ use plotters::style::text_anchor::HPos;
 use super::axis::Axis;
 use super::canvas::{Canvas, GREY, GRID, INK, LETTER, MARGIN, WIDTH, Xy, shortened};
 use crate::error::Result;
-use crate::report::{Measurement, figure};
+use crate::report::Measurement;
+use crate::spelling::figure;
 
 /// Neighbours differ in lightness as well as hue.
 pub const PALETTE: [RGBColor; 10] = [

@@ -23,7 +23,7 @@ use super::order::{Order, Word, width};
 use crate::device::vectorised;
 use crate::error::Result;
 use crate::process::require_memory;
-use crate::report::Progress;
+use crate::sink::Progress;
 use run::Run;
 
 /// Up to this many items are sorted by insertion.

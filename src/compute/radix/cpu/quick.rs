@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::avx512::{Avx512, network_len};
 use super::{TASK, extent};
 use crate::compute::radix::order::Word;
-use crate::report::Progress;
+use crate::sink::Progress;
 
 /// Up to this many keys move back and forth in the L1 cache, and are taken to be evenly spread.
 const SMALL: usize = 4096;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::run::Run;
 use super::{Counters, MOST_BITS, TASK};
 use crate::device::{prefetch_after, vectorised};
-use crate::report::Progress;
+use crate::sink::Progress;
 
 /// Masking a digit with this shows the compiler that it is within a table.
 const MASK: usize = (1 << MOST_BITS) - 1;
