@@ -3,5 +3,6 @@
 pub mod buildlog;
 mod source;
 pub mod wildcard;
+pub mod xid;
 
 pub use source::Input;
