@@ -5,6 +5,7 @@ mod compute;
 mod data;
 mod device;
 mod error;
+mod hostlist;
 mod net;
 mod node;
 mod process;
