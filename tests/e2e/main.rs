@@ -5,6 +5,7 @@ mod bcast;
 mod buildlog;
 mod candybox;
 mod check;
+mod cluster;
 mod compare;
 mod devices;
 mod etcd;

@@ -1,8 +1,10 @@
 //! Running the binary and looking at what it did.
 
 mod background;
+mod cluster;
 
 pub use background::Background;
+pub use cluster::Cluster;
 
 use std::ffi::OsStr;
 use std::io::Write;
