@@ -25,12 +25,45 @@ impl From<bool> for Status {
     }
 }
 
+/// Why something failed, for code that must act on it. Messages are for people, and nothing searches them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    /// The job needs more host memory than is free.
+    HostMemory,
+    /// The job needs more of a GPU's memory than is free, by our count or by the driver's.
+    GpuMemory,
+    /// The GPU gives no context: another process holds it in exclusive mode, or its mode prohibits all use.
+    GpuInUse,
+    /// The GPU's compute capability is below that of our kernels.
+    GpuTooOld,
+    /// There is no CUDA driver to load, or only the toolkit's stub.
+    NoDriver,
+    /// A limit on processes, threads or open files was met. It says nothing against the node.
+    ProcessLimit,
+    /// A worker or a peer said nothing for longer than it may.
+    Hung,
+    /// A worker died of its own fault, such as SIGSEGV.
+    Crashed,
+    /// A worker died of a signal from outside, such as the out-of-memory killer's.
+    Killed,
+    /// A worker exited without an answer.
+    Ended,
+    /// etcd would not start because the cluster's members changed meanwhile.
+    MembersChanged,
+    /// Nothing acts on it, or it came from another version of hpcx.
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
 /// What failed and why, with a hint of what to try.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub status: Status,
     pub message: String,
     pub hint: Option<String>,
+    #[serde(default)]
+    pub cause: Cause,
 }
 
 impl Error {
@@ -47,7 +80,11 @@ impl Error {
     }
 
     pub fn with_status(status: Status, message: impl Display) -> Self {
-        Self { status, message: message.to_string(), hint: None }
+        Self { status, message: message.to_string(), hint: None, cause: Cause::Other }
+    }
+
+    pub fn because(self, cause: Cause) -> Self {
+        Self { cause, ..self }
     }
 
     pub fn hint(mut self, hint: impl Display) -> Self {
@@ -68,7 +105,7 @@ impl<E: std::error::Error> From<E> for Error {
     }
 }
 
-/// Puts what was being done in front of an error's cause, keeping its status and hint.
+/// Puts what was being done in front of an error's message, keeping its status, hint and cause.
 pub trait Context<T> {
     fn with_context<D: Display>(self, what: impl FnOnce() -> D) -> Result<T>;
 

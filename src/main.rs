@@ -6,6 +6,7 @@ mod data;
 mod device;
 mod error;
 mod hostlist;
+mod input;
 mod net;
 mod node;
 mod process;
@@ -18,6 +19,8 @@ mod timing;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    // SAFETY: no thread has been started, unless by a library in LD_PRELOAD.
+    unsafe { process::set_library_defaults() };
     process::report_panics();
     let status = cli::run().unwrap_or_else(|error| {
         process::announce(&error);

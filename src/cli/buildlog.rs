@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::{Format, Ui};
 use crate::error::{Result, Status, bail};
+use crate::input::Input;
 use crate::report::Table;
 use crate::spelling::printable;
-use crate::text::Input;
 use crate::text::buildlog::{Difference, Explanation, Log, Outcome, differences};
 
 /// Explain an autoconf build from its config.log, or from the output of configure and make

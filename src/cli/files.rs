@@ -19,8 +19,9 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::{Format, Ui, values};
-use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, TextStyle, require_intact_inputs};
+use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, TextStyle};
 use crate::error::{Error, Result, bail};
+use crate::input::require_intact_inputs;
 use crate::process;
 use crate::spelling::figure;
 

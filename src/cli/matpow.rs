@@ -70,7 +70,7 @@ fn on_file(args: &Args, file: &Path, ui: &Ui) -> Result<()> {
     let reader = args.input.reader(ui);
     let Matrix { rows, columns, items } = output.read(|| reader.matrix(file))?;
     if rows != columns || rows == 0 {
-        let name = data::name(file);
+        let name = crate::input::name(file);
         bail!("{name}: its shape is {rows} x {columns}"; "only a square matrix of one cell or more has powers");
     }
     // The header flags describe the matrix; a vector's file settles its own.

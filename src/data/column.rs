@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::contents::{Contents, PIECE};
 use super::{DType, Element};
+use crate::input::{Contents, PIECE};
 use crate::process::{abort, require_memory};
 
 /// Items in memory, or in a mapped file.

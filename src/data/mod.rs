@@ -1,7 +1,6 @@
 //! Typed columns: their types, readers, writers and generators. Commands reach the files through `cli::files`.
 
 mod column;
-mod contents;
 mod convert;
 mod dictionary;
 mod dtype;
@@ -18,7 +17,6 @@ mod write;
 
 pub(crate) use column::with_column;
 pub use column::{Array, Column, Matrix};
-pub use contents::{name, require_intact_inputs};
 pub use dictionary::Dictionary;
 pub(crate) use dtype::with_dtype;
 pub use dtype::{DType, Element};

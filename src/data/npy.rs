@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use regex_lite::Regex;
 
-use super::contents::{Contents, PIECE};
 use super::{Array, Column, DType, Dictionary, Element, Keys, with_dtype};
 use crate::error::{Error, Result, bail};
+use crate::input::{Contents, PIECE};
 use crate::process::require_memory;
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";

@@ -5,9 +5,9 @@ use std::io::Cursor;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::contents::Contents;
 use super::npy::Npy;
 use crate::error::{Context, Result, bail};
+use crate::input::Contents;
 
 pub const MAGIC: &[u8] = b"PK\x03\x04";
 

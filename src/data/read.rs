@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use super::contents::{self, Contents};
 use super::npy::{self, Npy};
 use super::npz::{self, Npz};
 use super::select::{Heading, Request, Role};
 use super::text::{self, Dialect};
 use super::{Column, DType, Keys, Matrix};
 use crate::error::{Context, Result, bail};
+use crate::input::{self, Contents};
 use crate::process;
 use crate::sink::Sink;
 
@@ -94,14 +94,14 @@ impl Reader<'_> {
             let own = if items.dtype() == DType::F32 { DType::F32 } else { DType::F64 };
             Ok(Matrix { rows, columns, items: items.cast(self.dtype.unwrap_or(own))? })
         };
-        read().context(contents::name(path))
+        read().context(input::name(path))
     }
 
     /// One row or one column of floats, typed as by [`Reader::matrix`].
     pub fn vector(&self, path: &Path) -> Result<Column> {
         let Matrix { rows, columns, items } = self.matrix(path)?;
         if rows > 1 && columns > 1 {
-            bail!("{}: its shape is {rows} x {columns}", contents::name(path); "a vector is one row or one column");
+            bail!("{}: its shape is {rows} x {columns}", input::name(path); "a vector is one row or one column");
         }
         Ok(items)
     }
@@ -129,7 +129,7 @@ impl Reader<'_> {
                 };
                 let values = self.one(path, Request { flag: "", name: None, role: value_role })?.ids;
                 if keys.ids.len() != values.len() {
-                    let [key_name, value_name] = [key_path, path].map(contents::name);
+                    let [key_name, value_name] = [key_path, path].map(input::name);
                     bail!(
                         "{key_name} holds {} keys, but {value_name} holds {} values", keys.ids.len(), values.len();
                         "the two must be of equal length"
@@ -168,16 +168,16 @@ impl Reader<'_> {
                 Ok(columns)
             }
         };
-        read().context(contents::name(path))
+        read().context(input::name(path))
     }
 
     fn open(&self, path: &Path, raw_dtype: Option<DType>) -> Result<Source> {
-        process::phase(format!("reading {}", contents::name(path)));
+        process::phase(format!("reading {}", input::name(path)));
         let name = path.to_string_lossy().to_lowercase();
         let contents = Contents::open(path)?;
         // Raw items may start with any bytes, so only the name can say that they are packed.
-        let contents = if name.ends_with(".bin") { contents } else { contents.gunzip()? };
-        let named = |extension| name.trim_end_matches(".gz").ends_with(extension);
+        let contents = if name.ends_with(".bin") { contents } else { contents.unpacked()? };
+        let named = |extension| input::unpacked_name(path).ends_with(extension);
         if contents.starts_with(npy::MAGIC) || named(".npy") {
             Npy::parse(contents).map(Source::Array)
         } else if named(".bin") {

@@ -10,7 +10,7 @@ use super::driver::Context;
 use super::module::Loaded;
 use super::transfer::Slot;
 use super::{Info, Stream, cuda};
-use crate::error::{Context as _, Error, Result, bail};
+use crate::error::{Cause, Context as _, Error, Result};
 use crate::process::Watch;
 use crate::spelling::Bytes;
 
@@ -32,7 +32,7 @@ impl Gpu {
         let info = Info::query(ordinal)?;
         if info.compute_capability < OLDEST_CAPABILITY {
             let message = format!("the {} is too old: hpcx needs compute capability 7.0 or higher", info.name);
-            return Err(Error::unavailable(message).hint("use --device cpu"));
+            return Err(Error::unavailable(message).because(Cause::GpuTooOld).hint("use --device cpu"));
         }
         let _watch = Watch::new(format!("opening gpu:{ordinal}"));
         let mut context = Context(std::ptr::null_mut());
@@ -66,10 +66,10 @@ impl Gpu {
     pub fn require_memory(&self, bytes: u128, job: impl std::fmt::Display) -> Result<()> {
         let (free, ordinal) = (self.free_memory()? as u128, self.info.ordinal);
         if bytes > free {
-            bail!(
-                "{job} needs {bytes} bytes ({}) on gpu:{ordinal}, and {free} ({}) are free", Bytes(bytes), Bytes(free);
-                "use less data, or --device cpu"
-            );
+            let (needed, left) = (Bytes(bytes), Bytes(free));
+            let message =
+                format!("{job} needs {bytes} bytes ({needed}) on gpu:{ordinal}, and {free} ({left}) are free");
+            return Err(Error::new(message).because(Cause::GpuMemory).hint("use less data, or --device cpu"));
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ mod transfer;
 pub use choice::{Choice, Device, Job};
 pub use cpu::{cpu, prefetch_after, vectorised};
 pub(crate) use driver::cuda;
-pub use driver::{cuda_version, gpu_count, outcome};
+pub use driver::{Function, cuda_version, gpu_count};
 pub use gpu::Gpu;
 pub use hardware::Hardware;
 pub use info::Info;

@@ -1,7 +1,6 @@
 //! Commands that probe the network stack.
 
 pub mod bcast;
-mod dynamic;
 pub mod etcd;
 pub mod mpi;
 pub mod srcaddr;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use nix::sys::resource::{Resource, getrlimit};
 
-use crate::error::{Context, Result, bail};
+use crate::error::{Cause, Context, Error, Result};
 use crate::spelling::Bytes;
 
 static THREADS: OnceLock<usize> = OnceLock::new();
@@ -48,10 +48,10 @@ pub fn require_memory(bytes: u128, job: impl std::fmt::Display) -> Result<()> {
     }
     let free = u128::from(free_memory());
     if bytes > free {
-        bail!(
-            "{job} needs {bytes} bytes ({}) of host memory, and {free} ({}) are free", Bytes(bytes), Bytes(free);
-            "use less data, or give the job more memory"
-        );
+        let (needed, left) = (Bytes(bytes), Bytes(free));
+        let error =
+            Error::new(format!("{job} needs {bytes} bytes ({needed}) of host memory, and {free} ({left}) are free"));
+        return Err(error.because(Cause::HostMemory).hint("use less data, or give the job more memory"));
     }
     Ok(())
 }

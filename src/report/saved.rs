@@ -35,13 +35,13 @@ impl<R: DeserializeOwned> Report<R> {
     pub fn read(path: &Path) -> Result<Self> {
         match <[Self; 1]>::try_from(Self::read_all(path)?) {
             Ok([report]) => Ok(report),
-            Err(all) => bail!("{}: it holds {} reports", data::name(path), all.len(); "give a file with one"),
+            Err(all) => bail!("{}: it holds {} reports", crate::input::name(path), all.len(); "give a file with one"),
         }
     }
 
     /// The one or more reports in a file, such as the output of `srun`. Errors name the file.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
-        data::with_text(path, &parse).with_context(|| data::name(path))
+        data::with_text(path, &parse).with_context(|| crate::input::name(path))
     }
 }
 

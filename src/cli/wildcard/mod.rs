@@ -12,9 +12,9 @@ use clap::ColorChoice;
 use super::ui::Format;
 use super::{Ui, values};
 use crate::error::{Context, Result, Status, bail};
+use crate::input::Input;
 use crate::process;
 use crate::sink::Sink;
-use crate::text::Input;
 use crate::text::wildcard::{Batch, Detail, Event, Pattern, Query, Remark, Search, Syntax};
 use print::{Printer, Show, Style};
 

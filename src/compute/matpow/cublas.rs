@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use cudarc::driver::sys::CUstream;
-use libloading::Library;
 
 use super::Real;
 use crate::data::DType;
 use crate::device::{Gpu, Span};
 use crate::error::{Error, Result, bail};
+use crate::process::library::Loaded;
 
 const NAMES: [&str; 4] = ["libcublas.so.13", "libcublas.so.12", "libcublas.so.11", "libcublas.so"];
 const NOT_TRANSPOSED: c_int = 0;
@@ -28,21 +28,19 @@ struct Api {
     set_stream: unsafe extern "C" fn(Handle, CUstream) -> c_int,
     sgemm: Gemm,
     dgemm: Gemm,
-    _library: Library,
 }
 
 impl Api {
     fn load(path: &Path) -> Option<Self> {
-        // SAFETY: loading cuBLAS has no preconditions, and these are the signatures of cublas_api.h.
+        // SAFETY: these are the signatures of cublas_api.h.
         unsafe {
-            let library = Library::new(path).ok()?;
+            let library = Loaded::open_apart(path).ok()?;
             Some(Self {
-                create: *library.get("cublasCreate_v2").ok()?,
-                destroy: *library.get("cublasDestroy_v2").ok()?,
-                set_stream: *library.get("cublasSetStream_v2").ok()?,
-                sgemm: *library.get("cublasSgemm_v2").ok()?,
-                dgemm: *library.get("cublasDgemm_v2").ok()?,
-                _library: library,
+                create: library.symbol("cublasCreate_v2").ok()?,
+                destroy: library.symbol("cublasDestroy_v2").ok()?,
+                set_stream: library.symbol("cublasSetStream_v2").ok()?,
+                sgemm: library.symbol("cublasSgemm_v2").ok()?,
+                dgemm: library.symbol("cublasDgemm_v2").ok()?,
             })
         }
     }

@@ -18,10 +18,10 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::contents::{self, Contents};
 use super::select::{Heading, Request, Role};
 use super::{DType, Keys, Matrix, Reader};
 use crate::error::{Error, Result, bail};
+use crate::input::{self, Contents};
 use crate::process::require_memory;
 use crate::sink::Unit;
 use crate::spelling::counted;
@@ -108,16 +108,16 @@ impl<'a> Table<'a> {
         if text[..text.len().min(4096)].contains(&0) {
             bail!(
                 "it holds NUL bytes, so it is not text, or is UTF-16 without a byte order mark";
-                "save text as UTF-8, unpack anything but gzip, and name a raw array .bin"
+                "save text as UTF-8, and name a raw array .bin"
             );
         }
-        let name = contents::name(path);
+        let name = input::name(path);
         let clues = Clues {
             dialect: reader.dialect,
             names: requests.iter().filter_map(|request| request.name).collect(),
             keys: requests.iter().any(|request| request.role == Some(Role::Keys(None))),
             whole: requests.is_empty(),
-            csv: [".csv", ".tsv"].iter().any(|end| name.to_lowercase().trim_end_matches(".gz").ends_with(end)),
+            csv: [".csv", ".tsv"].iter().any(|end| input::unpacked_name(path).ends_with(end)),
         };
         let Some(layout) = Layout::infer(&text, &clues).map_err(|fault| fault.located(&text))? else {
             reader.sink.warn(&format!("{name}: it holds no rows"));
@@ -206,7 +206,7 @@ impl<'a> Table<'a> {
 
 /// Lends `read` a whole text file, unpacked and decoded; `-` is stdin. Errors do not name the file.
 pub fn with_text<T>(path: &Path, read: &dyn Fn(&[u8]) -> Result<T>) -> Result<T> {
-    read(&decode(&Contents::read(contents::open(path)?)?.gunzip()?)?)
+    read(&decode(&Contents::read(input::open(path)?)?.unpacked()?)?)
 }
 
 /// UTF-8, with no byte order mark.

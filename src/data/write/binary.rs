@@ -6,9 +6,9 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::{Answer, Cells, Field};
-use crate::data::contents::PIECE;
 use crate::data::npy;
 use crate::error::{Result, bail};
+use crate::input::PIECE;
 use crate::sink::Progress;
 
 const AS_TEXT: &str = "write it to a .csv or .tsv file";

@@ -11,7 +11,7 @@ use super::enrolment::Enrolment;
 use super::launch::Stake;
 use super::remote::is_beyond_loopback;
 use super::{Client, Cluster, Launch, Narrator, Patience, Ready, Remote, Spec, data_dir, inbound};
-use crate::error::{Context, Error, Result, bail};
+use crate::error::{Cause, Context, Error, Result, bail};
 use crate::process::{self, STALL};
 use crate::sink::Sink;
 
@@ -244,7 +244,7 @@ fn catch_up(launch: &Launch, id: Id) -> Result<()> {
     let mut goal = None;
     loop {
         let why = match launch.status() {
-            Err(error) if error.message.contains("error validating peerURLs") && starts < STARTS => {
+            Err(error) if error.cause == Cause::MembersChanged && starts < STARTS => {
                 starts += 1;
                 start(&refresh(launch, &patience)?.0)?;
                 continue;

@@ -20,7 +20,7 @@ use nix::unistd::{Pid, setsid};
 
 use super::Patience;
 use super::spec::RESERVED;
-use crate::error::{Context, Error, Result, bail};
+use crate::error::{Cause, Context, Error, Result, bail};
 use crate::process::Watch;
 use crate::sink::Sink;
 
@@ -141,7 +141,8 @@ impl Server {
         let marked = log.lines().find(|line| LAST_WORDS.iter().any(|mark| line.contains(mark)));
         let words = marked.or(log.lines().next_back().filter(|_| status.code().is_some()));
         let words = words.map(|line| format!(": {line:.600}")).unwrap_or_default();
-        Err(Error::new(format!("etcd ended ({status}){words}")).hint("its log has the rest"))
+        let cause = if log.contains("error validating peerURLs") { Cause::MembersChanged } else { Cause::Other };
+        Err(Error::new(format!("etcd ended ({status}){words}")).because(cause).hint("its log has the rest"))
     }
 
     fn recent_log(&self) -> io::Result<String> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use crate::net::dynamic::{self, folders_beside, library_path, program_on_path};
+use crate::process::library::{self, folders_beside, library_path, program_on_path};
 
 const OPEN_MPI: &str = "libmpi.so.40";
 const MPICH: &str = "libmpi.so.12";
@@ -58,7 +58,7 @@ pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
     // No launcher sets the library path, and another installation's library fails in silence.
     let own = folders_beside(daemon().or_else(|| program_on_path("mpiexec")));
     // A loaded module of any ABI beats the system's library of the first.
-    dynamic::candidates(&[own, library_path()], names)
+    library::candidates(&[own, library_path()], names)
 }
 
 /// The nearest ancestor that is a launcher: wrapper scripts may stand in between.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::launcher::{Launcher, candidates};
 use crate::error::{Error, Result};
-use crate::net::dynamic::{Loaded, calls, file_of, first_that_loads};
+use crate::process::library::{Loaded, calls, file_of, first_that_loads};
 
 /// A pointer or, for MPICH, an `int`. On 64-bit little-endian Linux both fill one argument slot
 /// from its low end, so one signature serves every ABI.

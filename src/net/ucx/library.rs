@@ -10,9 +10,8 @@ use super::abi::{
     ResourceDesc,
 };
 use crate::error::{Result, bail};
-use crate::net::dynamic::{
-    Loaded, calls, candidates, default_variable, file_of, first_that_loads, folders_beside, library_path,
-    program_on_path,
+use crate::process::library::{
+    Loaded, calls, candidates, file_of, first_that_loads, folders_beside, library_path, program_on_path,
 };
 
 /// Only this one knows the version, and it loads the others of its installation.
@@ -63,8 +62,6 @@ pub(super) struct Library {
 impl Library {
     /// Loads `path`, which may be a library or its folder, or else the UCX that `ucx_info` would use.
     pub fn find(path: Option<&Path>) -> Result<Self> {
-        // Its own handler would print a backtrace where we explain the crash.
-        default_variable("UCX_HANDLE_ERRORS", "none");
         let paths = match path {
             Some(path) => vec![main_library(path)],
             None => candidates(&[library_path(), folders_beside(program_on_path("ucx_info"))], &[UCP]),

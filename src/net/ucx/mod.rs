@@ -4,7 +4,6 @@
 //! The process that the user started directs them (`job`, `link`, `side`) and keeps the deadline.
 
 mod abi;
-mod channel;
 mod choice;
 mod domains;
 mod info;

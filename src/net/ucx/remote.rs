@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::channel::{Channel, first_ready};
 use super::choice::Wish;
 use super::job::{Job, Outcome};
 use super::link::Link;
@@ -14,6 +13,7 @@ use super::side::{Introduction, Side, WorkerCommand};
 use super::worker::Request;
 use crate::error::{Context, Error, Result, bail};
 use crate::net::srcaddr::Destination;
+use crate::process::channel::{Channel, first_ready};
 use crate::process::{STALL, Watch, phase};
 use crate::sink::Sink;
 
@@ -60,7 +60,7 @@ impl Job {
 
         let mut sides = [own, Side::remote(channel, welcome.who.clone())];
         let outcome = self.lead(&mut sides, &device, &welcome, sink);
-        sides[1].channel.send(&outcome)?;
+        sides[1].channel().send(&outcome)?;
         outcome
     }
 
@@ -154,12 +154,12 @@ impl Listener {
         channel.send(&Welcome { who: worker.who.clone(), wish, device })?;
         let watch = Watch::new(format!("taking part in the run of {peer}"));
         loop {
-            if first_ready(&[&worker.channel, &channel], None)? == Some(0) {
+            if first_ready(&[worker.channel(), &channel], None)? == Some(0) {
                 let answer = worker.answer().inspect_err(|lost| drop(channel.send(&Err::<Value, _>(lost))))?;
                 channel.send(&answer)?;
             } else {
                 match channel.receive()? {
-                    Some(Instruction::Pass(request)) => worker.channel.send(&request)?,
+                    Some(Instruction::Pass(request)) => worker.channel().send(&request)?,
                     Some(Instruction::End(outcome)) => return outcome,
                     None => bail!("{peer} went away before the run was over"),
                 }

@@ -4,11 +4,9 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nix::sys::signal::{SigHandler, Signal, signal};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
-use super::channel::{Channel, first_readable, first_ready};
 use super::domains::Domains;
 use super::library::{Identity, Library};
 use super::port::{Address, Port};
@@ -16,6 +14,8 @@ use super::resource::{Connection, Mode, Resource};
 use super::traffic::{Batch, Role, Traffic};
 use crate::error::{Context, Result, bail};
 use crate::net::mpi::cpus;
+use crate::process::channel::{first_readable, first_ready};
+use crate::process::worker::join_parent;
 
 /// Between requests UCX gets a turn this often, since the other end may be waiting for an acknowledgement.
 const IDLE: Duration = Duration::from_millis(1);
@@ -54,12 +54,7 @@ pub struct Listing {
 
 /// Answers the requests on stdin, which is a socket, until it ends.
 pub fn serve(library: Option<&Path>) -> Result<()> {
-    for fault in [Signal::SIGSEGV, Signal::SIGBUS] {
-        // SAFETY: the default action is no handler at all. Rust's would swallow a signal that UCX raises.
-        unsafe { signal(fault, SigHandler::SigDfl) }?;
-    }
-    let stdin = std::io::stdin();
-    let mut channel = Channel::new(stdin.as_fd().try_clone_to_owned()?);
+    let (stdin, mut channel) = (std::io::stdin(), join_parent()?);
     let opened = Library::find(library).and_then(|library| Domains::open(library).context("cannot start UCX"));
     channel.send(&opened.as_ref().map(listing))?;
     let Ok(domains) = opened else { return Ok(()) };

@@ -5,10 +5,10 @@ use serde_json::{Value, to_value};
 
 use super::census::Target;
 use super::row::{Finding, Grade};
-use super::worker::{self, enter};
 use super::{Probe, Settings, burn, health, host, speed, survey, work};
 use crate::device::{Device, Gpu, nvml};
 use crate::error::{Error, Result, Status};
+use crate::process::worker::{self, enter};
 use crate::spelling::Bytes;
 
 #[derive(Serialize, Deserialize)]

@@ -35,7 +35,7 @@ impl Baseline {
 
         const SAVE: &str = "save one on a good node with `hpcx check --json > FILE`";
         let (Report { command, result, measurements, .. }, file) =
-            (Report::<Option<Rows>>::read(path)?, data::name(path));
+            (Report::<Option<Rows>>::read(path)?, crate::input::name(path));
         let checks = result.map(|rows| rows.checks).unwrap_or_default();
         if command != "check" {
             bail!("{file}: it is a report of {command}, not of check"; "{SAVE}");

@@ -29,11 +29,11 @@ use serde::{Deserialize, Serialize};
 use crate::device::Choice;
 use crate::error::{Error, Result, Status};
 use crate::process::threads;
+use crate::process::worker::Worker;
 use crate::sink::{Progress, Sink, Unit};
 use answer::Request;
 use census::{Census, Target, Views};
 use row::Finding;
-use worker::Worker;
 
 /// Files that container runtimes leave at the root.
 const CONTAINER_SIGNS: [&str; 3] = [".dockerenv", "run/.containerenv", ".singularity.d"];
@@ -74,7 +74,7 @@ impl Plan {
         for probe in of_host {
             // A worker each, since MPI brings a UCX of its own.
             let request = Request::Host(probe, self.settings.clone());
-            let answer = Worker::start(threads(), self.patience)?.ask(&request, &format!("running {probe}"));
+            let answer = worker::start(threads(), self.patience)?.ask(&request, &format!("running {probe}"));
             rows.push(Row::of_node(probe, answer.unwrap_or_else(|error| Grade::Fail.because(error))));
             bar.advance(1);
         }
@@ -83,7 +83,7 @@ impl Plan {
 
     fn gpu_rows(&self, sink: &dyn Sink) -> Result<Vec<Row>> {
         // These stay to the end: without persistence mode, the driver shuts a GPU down when its last user goes.
-        let start = || Worker::start(1, self.patience);
+        let start = || worker::start(1, self.patience);
         let mut surveyors = [start()?, start()?, start()?];
         let expected = self.expected_gpus.or(self.settings.baseline.least(Probe::GpuCount).map(|count| count as usize));
         let Census { driver, nvml, count, mut targets, mut others } = self.survey(&mut surveyors).census(expected);
@@ -209,7 +209,7 @@ impl Lane<'_> {
         let patience = self.plan.patience * self.lanes.div_ceil(threads()) as u32;
         let worker = match &mut self.worker {
             Some(worker) => worker,
-            none => none.insert(Worker::start((threads() / self.lanes).max(1), patience)?),
+            none => none.insert(worker::start((threads() / self.lanes).max(1), patience)?),
         };
         let request = Request::Gpu(probe, self.plan.settings.clone(), Box::new(self.target.clone()));
         worker.ask(&request, &format!("running {probe} on {}", self.target.label()))

@@ -10,9 +10,9 @@ use nvml_wrapper::enum_wrappers::device::ComputeMode;
 use nvml_wrapper::error::NvmlError;
 use serde::{Deserialize, Serialize};
 
-use super::worker::enter;
 use crate::device::{Info, cuda_version, gpu_count, nvml};
 use crate::error::{Error, Result};
+use crate::process::worker::enter;
 use crate::spelling::{Bytes, counted};
 
 /// A GPU is busy above this utilisation, or with more memory in use than a desktop takes.

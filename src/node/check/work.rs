@@ -2,12 +2,12 @@
 
 use super::Probe;
 use super::row::{Finding, Grade};
-use super::worker::enter;
 use crate::compute::{hash, matpow, radix, reduce_by_key, warpsum};
 use crate::data::{DType, random};
 use crate::device::{Buffer, Device, Gpu};
 use crate::error::{Context, Error, Result};
 use crate::node::bandwidth::{Pattern, Patterns, WORD};
+use crate::process::worker::enter;
 use crate::sink::Quiet;
 use crate::spelling::{Bytes, counted};
 use crate::timing::Sampler;

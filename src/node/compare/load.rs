@@ -102,7 +102,7 @@ impl Reports {
         for batch in files.chunks(BATCH) {
             for (path, saved) in batch.iter().zip(batch.par_iter().map(read).collect::<Vec<_>>()) {
                 match saved {
-                    Ok(saved) => saved.into_iter().for_each(|report| reports.add(data::name(path), report)),
+                    Ok(saved) => saved.into_iter().for_each(|report| reports.add(crate::input::name(path), report)),
                     Err(error) => reports.broken.push(error),
                 }
             }

@@ -6,7 +6,7 @@ use super::configure::Configure;
 use super::make::Make;
 use super::{groups, known, line, regex};
 use crate::error::{Context, Result};
-use crate::text::source::{self, Blocks, Input};
+use crate::input::{self, Blocks, Input};
 
 /// The last run of configure and the last of make that a log shows.
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Log {
 
     pub(super) fn read(raw: Box<dyn Read + '_>) -> Result<Self> {
         let (mut log, mut number) = (Self::default(), 0);
-        Blocks::default().each(&mut source::text(raw)?, &mut |block| {
+        Blocks::default().each(&mut input::text(raw)?, &mut |block| {
             let text = str::from_utf8(block).map_or_else(|_| String::from_utf8_lossy(block), Into::into);
             for whole in text.lines() {
                 number += 1;

@@ -10,8 +10,8 @@ use walkdir::WalkDir;
 use super::ordered::{self, Sender};
 use super::select::{Batch, Query, Selector};
 use crate::error::{Error, Result, bail};
+use crate::input::{self, Blocks, Input, Part};
 use crate::process;
-use crate::text::source::{self, Blocks, Input, Part};
 
 /// How much of a large file a thread takes at a time.
 const PART: u64 = 2 << 20;
@@ -115,7 +115,7 @@ impl<'a> Search<'a> {
         if metadata.is_file() && self.output.as_ref().is_some_and(|output| identity(output) == identity(&metadata)) {
             bail!("the output goes to this file, so it was not searched"; "write the output elsewhere");
         }
-        let splits = || self.is_large(&metadata) && input.open().is_ok_and(|file| source::is_plain(&file, 0));
+        let splits = || self.is_large(&metadata) && input.open().is_ok_and(|file| input::is_plain(&file, 0));
         Ok(*input != Input::Stdin && metadata.is_file() && !splits())
     }
 
@@ -133,12 +133,12 @@ impl<'a> Search<'a> {
         let take = &mut |batch| tally.pass_on(batch, send);
         // Standard input may be a file of which someone has read the start.
         let origin = self.is_large(&before).then(|| file.stream_position()).transpose()?;
-        match origin.filter(|&origin| source::is_plain(&file, origin)) {
+        match origin.filter(|&origin| input::is_plain(&file, origin)) {
             Some(origin) => {
                 self.read_in_parts(&file, origin, before.len(), take)?;
                 file.seek(SeekFrom::Start(before.len()))?;
             }
-            None => scanner.stream(&mut source::text(Box::new(&file))?, take)?,
+            None => scanner.stream(&mut input::text(Box::new(&file))?, take)?,
         }
         if before.is_file() && file.metadata().is_ok_and(|after| after.len() < before.len()) {
             send(Event::Shrank);
@@ -152,7 +152,7 @@ impl<'a> Search<'a> {
     fn read_in_parts(&self, file: &File, origin: u64, end: u64, take: Sender<Batch>) -> Result<()> {
         let parts = (origin..end).step_by(self.part as usize).map(|start| start..end.min(start + self.part));
         let threads = self.threads.min(parts.size_hint().0);
-        let map = source::map(file);
+        let map = input::map(file);
         let scan = |scanner: &mut Scanner, mut part: Part| {
             // Only reading checks that there is memory for a very long line.
             let map = map.as_ref().filter(|_| part.range.end.saturating_sub(part.range.start) <= 2 * PART);
@@ -216,7 +216,7 @@ impl<'a> Scanner<'a> {
     /// None if the last line lacks its newline, which only a copy can be given.
     fn gather_mapped(&mut self, text: &[u8]) -> Option<Batch> {
         let mut batch = Batch::default();
-        source::each_block(text, &mut |block| self.selector.select(block, &mut batch))?;
+        input::each_block(text, &mut |block| self.selector.select(block, &mut batch))?;
         Some(batch)
     }
 

@@ -11,7 +11,7 @@ use proptest::test_runner::RngSeed;
 use super::bitstream::Simd;
 use super::select::Selector;
 use super::*;
-use crate::text::source::{self, Blocks, Input};
+use crate::input::{self, Blocks, Input};
 
 fn config(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
@@ -131,7 +131,7 @@ fn numbered(batch: &Batch) -> Vec<(u64, Vec<u8>)> {
 fn streamed(query: &Query, simd: Option<Simd>, document: &[u8], bytes_a_read: usize) -> Batch {
     let (mut selector, mut batch) = (Selector::new(query), Batch::default());
     selector.simd = simd;
-    let mut reader = source::text(Box::new(Trickle(document, bytes_a_read))).unwrap();
+    let mut reader = input::text(Box::new(Trickle(document, bytes_a_read))).unwrap();
     let take = &mut |block: &[u8]| {
         selector.select(block, &mut batch);
         true

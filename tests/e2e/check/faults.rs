@@ -65,7 +65,7 @@ fn a_missing_symbol_is_named() {
     for at in memchr::memmem::find_iter(&library.clone(), "cuMemAlloc_v2") {
         library[at] = b'X';
     }
-    node.0.write("libcuda.so", library);
+    node.0.write("libcuda.so.1", library);
     let ran = node.with_gpus("", "--only memory").env("LD_LIBRARY_PATH", node.0.dir()).ran();
     Checked::of(ran, 1).has("memory", "fail", "the CUDA driver has no cuMemAlloc_v2");
 }

@@ -1,7 +1,7 @@
-//! Lines of JSON over a socket: how the processes of a run talk, beside UCX.
+//! Lines of JSON over a socket: how one hpcx process talks to another.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::time::Duration;
 
@@ -11,11 +11,10 @@ use nix::sys::socket::{Shutdown, shutdown};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::resource::LONGEST;
-use crate::error::{Error, Result, bail};
+use crate::error::{Cause, Error, Result, bail};
 
-/// A byte of a message takes up to four in JSON.
-const LONGEST_LINE: u64 = 8 * LONGEST as u64;
+/// Room for 4 MiB of payload, each byte of which takes up to four in JSON, twice over.
+const LONGEST_LINE: u64 = 32 << 20;
 
 pub struct Channel(BufReader<File>);
 
@@ -32,12 +31,15 @@ impl Channel {
         Ok(())
     }
 
-    /// None if the other end has gone.
+    /// None if the other end has gone. If the socket's read timeout runs out, the cause is [`Cause::Hung`].
     pub fn receive<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         let mut line = Vec::new();
         match (&mut self.0).take(LONGEST_LINE).read_until(b'\n', &mut line) {
             Ok(_) if line.ends_with(b"\n") => serde_json::from_slice(&line).map(Some).map_err(garbled),
             Ok(length) if length as u64 == LONGEST_LINE => bail!("the other end sent too long a line"),
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+                Err(Error::new("the other end says nothing").because(Cause::Hung))
+            }
             _ => Ok(None),
         }
     }
@@ -49,7 +51,7 @@ impl Channel {
 }
 
 pub fn garbled(_: serde_json::Error) -> Error {
-    Error::new("the other end does not speak the protocol of `hpcx ucx`").hint("run the same hpcx on both ends")
+    Error::new("the other end does not speak the protocol of this hpcx").hint("run the same hpcx on both ends")
 }
 
 /// The first of `channels` that has something to read or has ended, waiting up to `limit` or else for ever.

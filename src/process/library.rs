@@ -1,12 +1,12 @@
-//! What the bindings of MPI and UCX share: finding a C library at run time, and its functions.
+//! Finding a C library at run time, and its functions.
 
 use std::env;
 use std::error::Error as _;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL};
 use nix::libc;
 
 use crate::error::{Error, Result};
@@ -19,26 +19,33 @@ macro_rules! calls {
         }
 
         impl Calls {
-            fn bind(library: &$crate::net::dynamic::Loaded) -> $crate::error::Result<Self> {
+            fn bind(library: &$crate::process::library::Loaded) -> $crate::error::Result<Self> {
                 // SAFETY: the signatures are those of the library's headers.
                 unsafe { Ok(Self { $($field: library.symbol($name)?,)* }) }
             }
         }
     };
 }
-pub(super) use calls;
+pub(crate) use calls;
 
 /// A library that is never unloaded, since it may have threads and exit handlers.
 pub struct Loaded(ManuallyDrop<Library>);
 
 impl Loaded {
+    /// Its symbols serve the libraries that are loaded later, as the plug-ins of MPI and UCX need.
     pub fn open(path: &Path) -> Result<Self> {
-        // UCX, which many MPI libraries load too, would log to stdout and take over SIGHUP.
-        for (name, value) in [("UCX_LOG_FILE", "stderr"), ("UCX_DEBUG_SIGNO", "0")] {
-            default_variable(name, value);
-        }
-        // SAFETY: the user or the site chose this library. Its plug-ins need its symbols global.
-        let library = unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }.map_err(loader_error)?;
+        Self::open_in(RTLD_GLOBAL, path)
+    }
+
+    /// Its symbols are kept from other libraries, so that several versions of it can be tried.
+    pub fn open_apart(path: &Path) -> Result<Self> {
+        Self::open_in(RTLD_LOCAL, path)
+    }
+
+    fn open_in(scope: c_int, path: &Path) -> Result<Self> {
+        // SAFETY: nothing here can vouch for the library's initialisers, which may do anything. We trust them as
+        // any program that links the library does, since the user or the site chose it.
+        let library = unsafe { Library::open(Some(path), RTLD_LAZY | scope) }.map_err(loader_error)?;
         Ok(Self(ManuallyDrop::new(library)))
     }
 
@@ -53,14 +60,6 @@ impl Loaded {
 /// The loader's own words, which name the file, are in the error's source.
 fn loader_error(error: libloading::Error) -> Error {
     Error::new(error.source().map_or_else(|| error.to_string(), ToString::to_string))
-}
-
-/// Sets a variable for a library that is about to be loaded, unless the user has.
-pub fn default_variable(name: &str, value: &str) {
-    if env::var_os(name).is_none() {
-        // SAFETY: our other threads never read the environment through libc, and the library has none yet.
-        unsafe { env::set_var(name, value) };
-    }
 }
 
 /// The first of `paths` that `load` takes; or else status 3, with the cause for each.

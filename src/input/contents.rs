@@ -1,17 +1,17 @@
-//! A file's bytes: mapped where that is possible, read otherwise, and unpacked if they are gzip.
+//! A file's bytes: mapped where that is possible, read otherwise, and unpacked if they are compressed.
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{Read, Seek};
 use std::ops::{Deref, Range};
-use std::os::fd::AsFd;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard};
 
-use flate2::bufread::MultiGzDecoder;
 use memmap2::{Mmap, UncheckedAdvice};
 
-use crate::error::{Context, Result, bail};
+use super::signature::{Signature, identify};
+use super::{name, open, unpacked};
+use crate::error::Result;
 use crate::process::{MappedFile, lock, require_memory};
 
 /// Bytes that a thread copies or converts at a time.
@@ -23,20 +23,6 @@ const MAP_FROM: u64 = 1 << 20;
 pub enum Contents {
     Mapped { _guard: MappedFile, map: Mmap },
     Owned(Vec<u8>),
-}
-
-/// What messages call the file.
-pub fn name(path: &Path) -> String {
-    if path == "-" { "stdin".to_owned() } else { path.display().to_string() }
-}
-
-/// `-` is stdin.
-pub fn open(path: &Path) -> Result<File> {
-    let file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
-    if file.metadata()?.is_dir() {
-        bail!("it is a directory"; "name a file in it");
-    }
-    Ok(file)
 }
 
 /// Every file that has been mapped, with its length then and its name.
@@ -59,7 +45,8 @@ impl Contents {
         let mut file = open(path)?;
         let metadata = file.metadata()?;
         if metadata.is_file() && metadata.len() >= MAP_FROM && file.stream_position()? == 0 {
-            // SAFETY: the bytes are only ever taken as plain data, and `MappedFile` turns a truncation into an error.
+            // SAFETY: not wholly. `MappedFile` turns a truncation into an error, but another process that rewrites
+            // the file in place changes bytes that Rust takes for fixed. They are only ever taken as plain data.
             if let Ok(map) = unsafe { Mmap::map(&file) } {
                 let length = map.len() as u64;
                 let contents = Self::Mapped { _guard: MappedFile::new(name(path), &map), map };
@@ -84,11 +71,13 @@ impl Contents {
         }
     }
 
-    pub fn gunzip(self) -> Result<Self> {
-        if !self.starts_with(b"\x1f\x8b") {
-            return Ok(self);
+    /// The same bytes without their compression. A format that hpcx does not read is refused by name.
+    pub fn unpacked(self) -> Result<Self> {
+        match identify(&self) {
+            Some(Signature::Compressed(_)) => Self::read(unpacked(Box::new(&self[..]))?),
+            Some(Signature::Foreign(format)) => Err(format.refusal()),
+            Some(Signature::ByteOrderMark | Signature::Npz) | None => Ok(self),
         }
-        Self::read(MultiGzDecoder::new(&self[..])).context("cannot unpack the gzip data, which may be cut off")
     }
 
     /// Gives back the pages of mapped bytes that are done with. They return if they are read again.
