@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compile each stale .cu file under src/ into src/device/ptx/. With --assemble, also run ptxas on all.
+"""Write each tuning.cuh, and compile each stale .cu file into src/device/ptx/. With --assemble, run ptxas on all.
 
 Needs no GPU, only: pip install nvidia-cuda-nvrtc-cu12==12.0.140 nvidia-cuda-nvcc-cu12==12.0.140
 """
@@ -14,6 +14,8 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
+
+from tuning_header import translate
 
 SRC = Path(__file__).resolve().parents[1]
 PTX = SRC / "device" / "ptx"
@@ -37,7 +39,7 @@ def with_headers(source: Path) -> list[Path]:
             header = (file.parent / name if (file.parent / name).exists() else SRC / name).resolve()
             if header not in files:
                 files.append(header)
-    return files
+    return files + [file.with_suffix(".rs") for file in files if file.name == "tuning.cuh"]
 
 
 def preamble(source: Path) -> str:
@@ -84,6 +86,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--assemble", action="store_true", help="check every file with ptxas")
     assemble: bool = parser.parse_args().assemble
+    for tuning in SRC.rglob("tuning.rs"):
+        tuning.with_suffix(".cuh").write_text(translate(tuning))
     builds = {
         PTX / f"{module_name(source)}.{capability}.ptx": (source, capability)
         for source in sorted(SRC.rglob("*.cu"))

@@ -1,8 +1,9 @@
 //! Launching kernels.
 
 use std::ffi::{CString, c_void};
+use std::sync::Arc;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, bytes_of};
 use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use cudarc::driver::sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
 use cudarc::driver::sys::{CUfunction, CUlaunchAttribute, CUlaunchAttributeValue, CUlaunchConfig};
@@ -12,35 +13,35 @@ use crate::error::{Context, Result};
 
 /// A kernel's parameter. Buffers and spans are passed as pointers, and `usize` as `u64`.
 pub trait Arg {
-    fn place(&self) -> *const c_void;
+    fn encoded(&self) -> &[u8];
 }
 
 /// A `#[repr(C)]` struct or an array, passed by value.
 pub struct ByValue<T: Pod>(pub T);
 
 impl<T: Pod> Arg for ByValue<T> {
-    fn place(&self) -> *const c_void {
-        (&raw const self.0).cast()
+    fn encoded(&self) -> &[u8] {
+        bytes_of(&self.0)
     }
 }
 
 impl<T> Arg for Buffer<T> {
-    fn place(&self) -> *const c_void {
-        self.address.place()
+    fn encoded(&self) -> &[u8] {
+        bytes_of(&self.address)
     }
 }
 
 impl<T> Arg for Span<'_, T> {
-    fn place(&self) -> *const c_void {
-        self.address.place()
+    fn encoded(&self) -> &[u8] {
+        bytes_of(&self.address)
     }
 }
 
 macro_rules! plain_args {
     ($($type:ty),*) => {$(
         impl Arg for $type {
-            fn place(&self) -> *const c_void {
-                std::ptr::from_ref(self).cast()
+            fn encoded(&self) -> &[u8] {
+                bytes_of(self)
             }
         }
     )*};
@@ -54,6 +55,8 @@ pub struct Kernel<'a> {
     name: String,
     raw: CUfunction,
     capability: u32,
+    /// The size of each parameter, as the PTX declares it.
+    parameters: Arc<[usize]>,
     shared_bytes: usize,
     attributes: Vec<CUlaunchAttribute>,
 }
@@ -65,8 +68,9 @@ impl Gpu {
         // SAFETY: the module is loaded, and `raw` outlives the call.
         let found = unsafe { cuda!(cuModuleGetFunction(&mut raw, loaded.raw, symbol.as_ptr())) };
         found.with_context(|| format!("cannot load the kernel {name}"))?;
+        let parameters = Arc::clone(&loaded.parameters[name]);
         let (name, capability) = (name.to_owned(), loaded.capability);
-        Ok(Kernel { gpu: self, name, raw, capability, shared_bytes: 0, attributes: Vec::new() })
+        Ok(Kernel { gpu: self, name, raw, capability, parameters, shared_bytes: 0, attributes: Vec::new() })
     }
 }
 
@@ -117,15 +121,23 @@ impl Kernel<'_> {
         Ok(self.resident_blocks(threads)?.min(self.gpu.info.l2_bytes / 2 / bytes))
     }
 
-    /// Queues the kernel. No blocks is no work.
+    /// Queues the kernel. No blocks is no work. The number and sizes of `args` are held against the PTX.
     ///
     /// # Safety
     /// `args` must have the types of the kernel's parameters, and keep it within its buffers.
     pub unsafe fn launch(&self, blocks: usize, threads: usize, args: &[&dyn Arg]) -> Result<()> {
+        let sizes = || args.iter().map(|arg| arg.encoded().len());
+        assert!(
+            sizes().eq(self.parameters.iter().copied()),
+            "{} takes arguments of {:?} bytes, not {:?}",
+            self.name,
+            self.parameters,
+            Vec::from_iter(sizes())
+        );
         if blocks == 0 {
             return Ok(());
         }
-        let mut places: Vec<*mut c_void> = args.iter().map(|arg| arg.place().cast_mut()).collect();
+        let mut places: Vec<*mut c_void> = args.iter().map(|arg| arg.encoded().as_ptr().cast_mut().cast()).collect();
         let config = CUlaunchConfig {
             gridDimX: blocks.try_into()?,
             gridDimY: 1,
@@ -142,5 +154,21 @@ impl Kernel<'_> {
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
         let launched = unsafe { cuda!(cuLaunchKernelEx(&config, self.raw, places.as_mut_ptr(), std::ptr::null_mut())) };
         launched.with_context(|| format!("cannot launch {}", self.name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::device::{Gpu, Module, module};
+
+    static KERNELS: Module = module!("synctest_kernels");
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    #[should_panic(expected = "takes arguments of [8] bytes, not [4]")]
+    fn gpu_launch_with_the_wrong_arguments_is_stopped() {
+        let gpu = Gpu::open(0).unwrap();
+        // SAFETY: the kernel touches no memory, and is never reached.
+        unsafe { gpu.kernel(&KERNELS, "tick").unwrap().launch(1, 1, &[&0u32]).unwrap() };
     }
 }
