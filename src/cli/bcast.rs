@@ -10,7 +10,7 @@ use crate::net::bcast::{
     Builtin, CLASSIC_COLUMNS, Delivery, Group, Job, Layout, Outcome, OverMpi, Seat, Sweep, Task, Timings, Transfer,
     classic_row,
 };
-use crate::net::mpi::Launcher;
+use crate::net::group::Launcher;
 use crate::process;
 use crate::report::Table;
 use crate::sink::Sink;
@@ -127,8 +127,8 @@ fn join(args: &Args) -> Result<(Box<dyn Group>, Job)> {
     };
     let job = Job { root: args.root, task };
     let group: Box<dyn Group> = match (Launcher::detect(), args.np) {
-        (Some(Launcher { ranks: ranks @ 2.., variable, .. }), Some(_)) => bail!(
-            "--np starts ranks of its own, but a launcher has already started {ranks} ({variable})";
+        (Some(launcher), Some(_)) if launcher.has_company() => bail!(
+            "--np starts ranks of its own, but a launcher has already started {}", launcher.started();
             "leave out --np to use MPI, or run without the launcher"
         ),
         (launcher, None) if launcher.is_some() || args.mpi_lib.is_some() => {

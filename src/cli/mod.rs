@@ -14,6 +14,7 @@ mod hash;
 mod manual;
 mod matpow;
 mod radix;
+mod ranks;
 mod reduce_by_key;
 mod srcaddr;
 mod synctest;

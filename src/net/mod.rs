@@ -2,6 +2,7 @@
 
 pub mod bcast;
 pub mod etcd;
+pub mod group;
 pub mod mpi;
 pub mod srcaddr;
 pub mod ucx;

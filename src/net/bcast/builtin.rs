@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::segment::{CARGO_WORDS, Counter, Segment, Slot};
 use super::{Group, Job, Layout};
 use crate::error::{Context, Result, bail};
-use crate::net::mpi::cpus;
+use crate::net::group::cpus;
 use crate::process::{Child, Watch, host_name, myself, phase};
 
 /// A rank with a CPU of its own spins this long before it sleeps: waking takes about a hundredth of it.

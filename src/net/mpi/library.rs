@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::launcher::{Launcher, candidates};
+use super::search::candidates;
 use crate::error::{Error, Result};
+use crate::net::group::Launcher;
 use crate::process::library::{Loaded, calls, file_of, first_that_loads};
 
 /// A pointer or, for MPICH, an `int`. On 64-bit little-endian Linux both fill one argument slot

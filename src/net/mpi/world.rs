@@ -7,8 +7,8 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use super::library::{Handle, Identity, Library};
-use super::{Launcher, cpus};
 use crate::error::{Context, Error, Result, bail};
+use crate::net::group::{Launcher, cpus};
 use crate::process::{Watch, host_name, phase};
 
 /// Counts are `int`s, and Open MPI has no calls for larger ones.
@@ -48,17 +48,23 @@ impl World {
             world.check("MPI_Comm_size", (calls.size)(handles.world, &mut size))?;
         }
         (world.rank, world.size) = (rank as usize, size as usize);
-        if let Some(Launcher { ranks, variable, .. }) = launcher.filter(|launcher| launcher.ranks != world.size) {
+        if let Some(launcher) = launcher.filter(|launcher| !world.matches(launcher)) {
             let Identity { path, version, .. } = identity.clone();
             // Otherwise the library leaves its session files and its helper behind.
             let _ = world.finalize();
             bail!(
-                "the launcher started {ranks} ranks ({variable}), but MPI sees {size}: {path} ({version}) does not match it";
+                "the launcher started {}, but MPI sees {size}: {path} ({version}) does not match it", launcher.started();
                 "name the launcher's own library with --mpi-lib; under srun, also try --mpi=pmix or --mpi=pmi2"
             );
         }
         world.survey()?;
         Ok(world)
+    }
+
+    /// With the wrong library, every process believes that it is alone.
+    fn matches(&self, launcher: &Launcher) -> bool {
+        let at_least = launcher.local_ranks.max(launcher.rank.map(|rank| rank + 1)).unwrap_or(1);
+        launcher.ranks.map_or(self.size >= at_least, |ranks| self.size == ranks)
     }
 
     /// Learns each rank's host, and whether some host has more ranks than CPUs for them.

@@ -10,7 +10,7 @@ use super::traffic::{Batch, Role};
 use super::worker::{Placement, Request};
 use crate::data::random::bits;
 use crate::error::{Context, Error, Result, bail};
-use crate::net::mpi::cpus;
+use crate::net::group::cpus;
 use crate::sink::Sink;
 
 /// The versions whose table of sending calls is known.

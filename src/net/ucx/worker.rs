@@ -13,7 +13,7 @@ use super::port::{Address, Port};
 use super::resource::{Connection, Mode, Resource};
 use super::traffic::{Batch, Role, Traffic};
 use crate::error::{Context, Result, bail};
-use crate::net::mpi::cpus;
+use crate::net::group::cpus;
 use crate::process::channel::{first_readable, first_ready};
 use crate::process::worker::join_parent;
 

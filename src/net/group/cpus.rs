@@ -6,7 +6,7 @@ use nix::unistd::Pid;
 const THIS_THREAD: Pid = Pid::from_raw(0);
 
 /// The CPUs that this thread may run on.
-pub(super) fn allowed() -> Vec<usize> {
+pub fn allowed() -> Vec<usize> {
     let set = sched_getaffinity(THIS_THREAD).ok();
     (0..CpuSet::count()).filter(|&cpu| set.is_none_or(|set| set.is_set(cpu) == Ok(true))).collect()
 }
