@@ -6,7 +6,7 @@ use clap::ArgGroup;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::values;
-use crate::data::Destination;
+use crate::data::{Destination, Pairs};
 use crate::device::Choice;
 use crate::error::{Result, bail};
 use crate::process;
@@ -94,6 +94,20 @@ impl BenchArgs {
     pub fn sampler(&self) -> Sampler {
         self.sampler.sampler()
     }
+}
+
+/// For commands that also flatten `BenchArgs` and `OutputArgs`. Without an input the flag changes nothing.
+#[derive(clap::Args)]
+pub struct BenchInputArgs {
+    /// Time the work on the input's own data, as the benchmark does, and print the report in place of the answer
+    #[arg(long = "bench", help_heading = HEADING, conflicts_with_all = ["output", "time"])]
+    pub wanted: bool,
+}
+
+/// Names the keys' file in a measurement of `--bench`. Its folder is left out, so that hosts' reports compare.
+pub fn of_input(source: Pairs, measurement: Measurement) -> Measurement {
+    let (Pairs::Table { path, .. } | Pairs::Files { keys: path, .. }) = source;
+    measurement.param("input", path.file_name().unwrap_or(path.as_os_str()).to_string_lossy())
 }
 
 pub const HEADING: &str = "Benchmark";

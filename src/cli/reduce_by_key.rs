@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::bench::{BenchArgs, DeviceArgs, HEADING};
+use super::bench::{self, BenchArgs, BenchInputArgs, DeviceArgs, HEADING};
 use super::files::{InputArgs, OutputArgs, PairArgs};
 use super::{Ui, values};
 use crate::compute::reduce_by_key::{self, Benchmark, Op};
-use crate::data::{Answer, Keys, Pairs, Values};
+use crate::data::{Answer, Column, Keys, Pairs, Values};
 use crate::error::{Result, Status, bail};
+use crate::input::require_intact_inputs;
 
 const DEFAULT_N: usize = 16 << 20;
 
@@ -15,7 +16,7 @@ const DEFAULT_N: usize = 16 << 20;
 ///
 /// Prints `key<TAB>result` for each run of equal consecutive keys, or with --group for each
 /// distinct key. Keys are integers or any text. Integer sums never wrap, and float results have
-/// the same bits on every run. With no input it runs a benchmark, on 16M pairs of i32 unless --n
+/// the same bits on CPU and GPU. With no input it runs a benchmark, on 16M pairs of i32 unless --n
 /// and --dtype say otherwise.
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,6 +42,8 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     bench: BenchArgs,
+    #[command(flatten)]
+    bench_input: BenchInputArgs,
 
     /// The mean length of the benchmark's runs [default: 512]
     #[arg(long, value_name = "COUNT", help_heading = HEADING, conflicts_with_all = ["file", "keys"])]
@@ -50,16 +53,21 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     match args.pairs.source(args.file.as_deref())? {
+        Some(pairs) if args.bench_input.wanted => benchmark_file(&args, pairs, ui)?,
         Some(pairs) => reduce_file(&args, pairs, ui)?,
         None => benchmark(&args, ui)?,
     }
     Ok(Status::Yes)
 }
 
+fn read(args: &Args, pairs: Pairs, ui: &Ui) -> Result<(Keys, Option<Column>)> {
+    let need = if args.op == Op::Count { Values::Ignored } else { Values::Required };
+    args.pairs.reader(&args.input, ui).lookup_pairs(pairs, need)
+}
+
 fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
     let mut output = args.output.start(ui, 2)?;
-    let need = if args.op == Op::Count { Values::Ignored } else { Values::Required };
-    let (keys, values) = output.read(|| args.pairs.reader(&args.input, ui).lookup_pairs(pairs, need))?;
+    let (keys, values) = output.read(|| read(args, pairs, ui))?;
     let Keys { ids, dictionary } = if args.group { output.compute(|| keys.in_key_order())? } else { keys };
     let items = ids.len();
     let device = args.device.device.for_job(reduce_by_key::job(&ids, values.as_ref(), args.group), ui)?;
@@ -70,6 +78,18 @@ fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
     let fields = [keys.field("key").spelt_by(dictionary.as_deref()), results.field(args.op.name())];
     let facts = json!({"items": items, "runs": keys.len(), "device": device.hardware().name});
     output.write("reduce-by-key", Answer::Columns(&fields), facts)
+}
+
+fn benchmark_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
+    if args.group {
+        bail!("--bench times the runs as they stand, so it cannot --group"; "time the grouping with `radix sort --bench`");
+    }
+    let (keys, values) = read(args, pairs, ui)?;
+    let (runs, measurement) = args.device.device.benchmark(ui, |device| {
+        reduce_by_key::benchmark_on(device, args.op, &keys.ids, values.as_ref(), &args.bench.sampler())
+    })?;
+    require_intact_inputs()?;
+    ui.benchmark("reduce-by-key", json!({"runs": runs}), &[bench::of_input(pairs, measurement)])
 }
 
 fn benchmark(args: &Args, ui: &Ui) -> Result<()> {

@@ -6,6 +6,15 @@
 extern __shared__ __align__(16) u8 dynamic_shared_bytes[];
 template <class T> INLINE T *dynamic_shared() { return (T *)dynamic_shared_bytes; }
 
+// The items at an address in device memory, as a struct of tuning.rs holds it.
+template <class T> INLINE T *at_address(u64 address) {
+#ifdef __CUDA_ARCH__
+  return (T *)__cvta_global_to_generic(address);
+#else
+  return (T *)address;
+#endif
+}
+
 // Asks for COUNT items from `start` on to be brought into the L2, as far as there are `len`. Blocks that load, work and
 // store by turns fall into step and leave the memory idle, unless each fetches the input of the one to take its place.
 template <u32 THREADS, u32 COUNT, class T, class Index> INLINE void prefetch(const T *items, Index start, Index len) {
@@ -42,6 +51,13 @@ INLINE bool is_last_block(u32 *arrivals) {
   }
   __syncthreads();
   return last;
+}
+
+// Lets a kernel launched as `overlapping` after this one take its place on the GPU, and wait there.
+INLINE void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
 
 // For a kernel launched as `overlapping`: waits until the kernel before it has ended.

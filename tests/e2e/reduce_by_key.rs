@@ -65,9 +65,31 @@ fn the_benchmark_is_verified_at_every_run_length() {
     run("reduce-by-key --n 1e18 --device cpu").fails(2, "needs 8000000000000000000 bytes");
 }
 
+fn benchmarks_a_file(device: &str) {
+    let scratch = Scratch::new();
+    scratch.write("jobs.csv", "node,seconds\nb,0.1\nb,nan\na,1\nb,3\n");
+    scratch.write("empty.csv", "");
+    for op in ["sum", "min", "mean", "count"] {
+        let report =
+            scratch.run(&format!("reduce-by-key ./jobs.csv --bench --op {op} --trials 2 --json --device {device}"));
+        let (report, measurement) = (report.json(), &report.json()["measurements"][0]);
+        assert_eq!([&report["result"]["runs"], &measurement["items"], &measurement["samples"]], [3, 4, 2]);
+        assert_eq!([&measurement["params"]["input"], &measurement["params"]["op"]], ["jobs.csv", op]);
+    }
+    scratch.run(&format!("reduce-by-key empty.csv --bench --trials 1 --device {device}")).ok();
+}
+
+#[test]
+fn bench_times_the_runs_of_a_file() {
+    benchmarks_a_file("cpu");
+    run("reduce-by-key - --bench -o sums.npz").fails(2, "cannot be used with");
+    run("reduce-by-key - --bench --group").fails(2, "cannot --group");
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_reduces_text_and_benchmarks() {
+    benchmarks_a_file("gpu");
     reduces_text("gpu");
     benchmarks_every_run_length("gpu");
 }

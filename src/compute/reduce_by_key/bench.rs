@@ -1,9 +1,9 @@
-//! Times reductions of seeded runs, and checks every row against the recipe of the data.
+//! Times reductions. Every row is checked: against the recipe of seeded data, or else against the plain reference.
 
 use rayon::prelude::*;
 
 use super::runs::Runs;
-use super::{Input, Op, cpu, gpu};
+use super::{Input, Op, cpu, gpu, reference};
 use crate::data::{Column, DType, random, with_dtype};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
@@ -55,29 +55,68 @@ pub fn benchmark(device: &Device, spec: &Benchmark) -> Result<(usize, Measuremen
     let input = Input::new(op, &keys, values.as_ref());
     let right = cpu::reduce(&input)?;
     recipe.check(&right)?;
+    let measurement = measure(device, op, &input, &right, &sampler)?;
+    Ok((recipe.runs, measurement.param("dtype", dtype.name()).param("run_length", run_length)))
+}
+
+/// The same for the user's own keys and values.
+pub fn benchmark_on(
+    device: &Device,
+    op: Op,
+    keys: &Column,
+    values: Option<&Column>,
+    sampler: &Sampler,
+) -> Result<(usize, Measurement)> {
+    let input = Input::new(op, keys, values);
+    if let Device::Gpu(gpu) = device {
+        gpu.require_memory(input.bytes() as u128, format_args!("a benchmark of {} items", input.len()))?;
+    }
+    let right = reference::reduce(&input)?;
+    let mut measurement = measure(device, op, &input, &right, sampler)?;
+    if let Some(values) = values {
+        measurement = measurement.param("dtype", values.dtype().name());
+    }
+    Ok((right.keys.len(), measurement))
+}
+
+/// Times the reduction of `input`, whose answer must be `right` bit for bit.
+fn measure(device: &Device, op: Op, input: &Input, right: &Runs, sampler: &Sampler) -> Result<Measurement> {
     let time = |job: &dyn Fn() -> Result<Runs>| {
         let (runs, us) = timed(job)?;
-        recipe.compare(&runs, &right).map(|()| us)
+        compare(&runs, right).map(|()| us)
     };
-    let on_cpu = || time(&|| cpu::reduce(&input));
+    let on_cpu = || time(&|| cpu::reduce(input));
     let (stats, beside) = match device {
         Device::Cpu => (sampler.sample(on_cpu)?, None),
         Device::Gpu(gpu) => {
-            let (stats, runs) = time_resident(gpu, &input, recipe.runs, &sampler)?;
-            recipe.compare(&runs, &right)?;
+            let (stats, runs) = time_resident(gpu, input, right.keys.len(), sampler)?;
+            compare(&runs, right)?;
             drop(runs);
-            let with_copies = Sampler::glance(|| time(&|| gpu::reduce(gpu, &input, gpu::PART_ITEMS)))?;
+            let with_copies = Sampler::glance(|| time(&|| gpu::reduce(gpu, input, gpu::PART_ITEMS)))?;
             (stats, Some((with_copies, Sampler::glance(on_cpu)?)))
         }
     };
-    let bytes = input_bytes as u64 + (recipe.runs * (key_dtype.size() + right.totals[0].kind.size())) as u64;
-    let mut measurement = Measurement::verified("reduce-by-key", n as u64, bytes, &device.hardware(), stats)
-        .param("op", op.name())
-        .param("keys", key_dtype.name())
-        .param("dtype", dtype.name())
-        .param("run_length", run_length);
+    let bytes = input.bytes() + right.keys.bytes().len() + right.totals[0].bytes().len();
+    let mut measurement =
+        Measurement::verified("reduce-by-key", input.len() as u64, bytes as u64, &device.hardware(), stats)
+            .param("op", op.name())
+            .param("keys", input.key_dtype.name());
     (measurement.with_copies_us, measurement.cpu_us) = beside.unzip();
-    Ok((recipe.runs, measurement))
+    Ok(measurement)
+}
+
+pub(super) fn compare(runs: &Runs, right: &Runs) -> Result<()> {
+    if runs == right {
+        return Ok(());
+    }
+    let (rows, right_rows) = (runs.keys.len(), right.keys.len());
+    let columns = || runs.totals.iter().zip(&right.totals).chain([(&runs.keys, &right.keys)]);
+    let wrong_cell = (0..rows.min(right_rows)).find_map(|row| {
+        let (got, expected) = columns().find(|(got, expected)| got.cell(row) != expected.cell(row))?;
+        Some(format!("row {row} holds {} in place of {}", Float(got.number(row)), Float(expected.number(row))))
+    });
+    let fault = wrong_cell.unwrap_or_else(|| format!("there are {rows} runs, not {right_rows}"));
+    Err(Error::no(format!("wrong result: {fault}")))
 }
 
 /// The samples with the input on the card, and the answer of the last.
@@ -144,11 +183,6 @@ impl<'a> Recipe<'a> {
 
     pub fn values(&self) -> Result<Column> {
         with_dtype!(self.spec.dtype, T => random::generate(self.spec.n, |at| T::from(self.value(at))).map(Column::from))
-    }
-
-    /// Compares with runs that [`check`](Self::check) has passed. The values are small integers, so floats are exact too.
-    fn compare(&self, runs: &Runs, right: &Runs) -> Result<()> {
-        if runs == right { Ok(()) } else { self.check(runs).and(Err(Error::no("wrong result: two answers differ"))) }
     }
 
     /// Goes by the recipe alone, an item at a time.

@@ -8,13 +8,14 @@ use rayon::prelude::*;
 use super::Input;
 use super::fold::{Fold, with_fold};
 use super::runs::Runs;
+use super::tree::OpenRun;
 use crate::device::vectorised;
 use crate::error::Result;
 use crate::process::require_memory;
 
 /// Items whose marks share a word.
 const WORD: usize = u64::BITS as usize;
-/// Items that a thread takes at once. Being fixed, it fixes the order of additions for any number of threads.
+/// Items that a thread takes at once. A power of two, so that they form a subtree.
 const CHUNK: usize = 1 << 16;
 
 pub fn reduce(input: &Input) -> Result<Runs> {
@@ -34,14 +35,9 @@ fn reduce_keyed<K: Pod + Eq + Send + Sync>(keys: &[K], input: &Input) -> Result<
         }
     });
     for (&pass, totals) in input.passes.iter().zip(&mut runs.totals) {
-        with_fold!(pass, fold => fold_runs(fold, &ends, &values_of(input), cast_slice_mut(totals.bytes_mut())));
+        with_fold!(pass, fold => fold_runs(fold, &ends, &input.typed_values(), cast_slice_mut(totals.bytes_mut())));
     }
     Ok(runs)
-}
-
-/// A count's values take no room, and are made up.
-fn values_of<'a, T: Pod>(input: &Input<'a>) -> std::borrow::Cow<'a, [T]> {
-    if size_of::<T>() == 0 { bytemuck::zeroed_vec(input.len()).into() } else { cast_slice(input.values).into() }
 }
 
 struct Ends {
@@ -108,13 +104,12 @@ fn fold_runs<F: Fold>(fold: F, ends: &Ends, values: &[F::Value], totals: &mut [F
         )
     });
     // A chunk's first run may have begun in earlier chunks.
-    let (mut earlier, mut row) = (fold.identity(), 0);
-    for (open, &count) in open_totals.into_iter().zip(&ends.counts) {
+    let (mut run, mut row) = (OpenRun::new(fold), 0);
+    for (chunk, (open, &count)) in open_totals.into_iter().zip(&ends.counts).enumerate() {
         if count > 0 {
-            totals[row] = fold.finish(fold.combine(earlier, fold.resume(totals[row])));
-            earlier = fold.identity();
+            totals[row] = fold.finish(run.close(fold.resume(totals[row])));
         }
-        earlier = fold.combine(earlier, open);
+        run.take(chunk, open);
         row += count;
     }
 }
@@ -122,33 +117,78 @@ fn fold_runs<F: Fold>(fold: F, ends: &Ends, values: &[F::Value], totals: &mut [F
 /// Writes the total of each run that ends in the chunk, and returns that of the values after the last.
 #[inline(always)]
 fn fold_chunk<F: Fold>(fold: F, words: &[u64], values: &[F::Value], mut totals: &mut [F::Total]) -> F::Total {
-    let mut open = fold.identity();
-    let mut so_far = [open; WORD];
-    for (&word, values) in words.iter().zip(values.chunks(WORD)) {
-        match values.first_chunk() {
-            Some(values) if word == 0 => open = fold.combine(open, fold_word(fold, values)),
-            _ => {
-                // No branch depends on the marks, which short runs make unpredictable.
-                for (i, (&value, total)) in values.iter().zip(&mut so_far).enumerate() {
-                    open = fold.combine(open, fold.lift(value));
-                    *total = fold.finish(open);
-                    open = select_unpredictable(word >> i & 1 == 1, fold.identity(), open);
-                }
-                pick(word, &so_far, &mut totals);
-            }
+    let mut run = OpenRun::new(fold);
+    let mut so_far = [fold.identity(); WORD];
+    for (index, (&word, values)) in words.iter().zip(values.chunks(WORD)).enumerate() {
+        if let (0, Some(values)) = (word, values.first_chunk()) {
+            run.take(index, fold_word(fold, values));
+            continue;
         }
+        if F::ROUNDS {
+            scan_as_tree(fold, word, values, &mut so_far);
+        } else {
+            scan_in_turn(fold, word, values, &mut so_far);
+        }
+        let first_end = &mut so_far[word.trailing_zeros() as usize];
+        *first_end = run.close(*first_end);
+        let last_is_end = word >> (WORD - 1) == 1;
+        run.take(index, select_unpredictable(last_is_end, fold.identity(), so_far[WORD - 1]));
+        so_far.iter_mut().for_each(|total| *total = fold.finish(*total));
+        pick(word, &so_far, &mut totals);
     }
-    open
+    run.close(fold.identity())
 }
 
-/// Separate lanes let float additions be vectorised, in an order that is the same for any width of vector.
+/// The total of a word's values, among which no run ends.
 #[inline(always)]
 fn fold_word<F: Fold>(fold: F, values: &[F::Value; WORD]) -> F::Total {
-    let mut lanes = [fold.identity(); 8];
-    for values in values.as_chunks::<8>().0 {
-        for (lane, &value) in lanes.iter_mut().zip(values) {
-            *lane = fold.combine(*lane, fold.lift(value));
+    #[inline(always)]
+    fn pairs<F: Fold, const PAIRS: usize>(fold: F, totals: &[F::Total]) -> [F::Total; PAIRS] {
+        let mut pairs = [fold.identity(); PAIRS];
+        for (pair, &[earlier, later]) in pairs.iter_mut().zip(totals.as_chunks().0) {
+            *pair = fold.combine(earlier, later);
+        }
+        pairs
+    }
+    if !F::ROUNDS {
+        return values.iter().fold(fold.identity(), |total, &value| fold.combine(total, fold.lift(value)));
+    }
+    let mut totals = [fold.identity(); WORD];
+    totals.iter_mut().zip(values).for_each(|(total, &value)| *total = fold.lift(value));
+    let eights = pairs::<F, 8>(fold, &pairs::<F, 16>(fold, &pairs::<F, 32>(fold, &totals)));
+    pairs::<F, 1>(fold, &pairs::<F, 2>(fold, &pairs::<F, 4>(fold, &eights)))[0]
+}
+
+/// Gives each item the total of its run from the start of the word up to it. No branch depends on the marks, which
+/// short runs make unpredictable.
+#[inline(always)]
+fn scan_in_turn<F: Fold>(fold: F, word: u64, values: &[F::Value], so_far: &mut [F::Total; WORD]) {
+    let mut open = fold.identity();
+    for (i, (&value, total)) in values.iter().zip(so_far).enumerate() {
+        *total = fold.combine(open, fold.lift(value));
+        open = select_unpredictable(word >> i & 1 == 1, fold.identity(), *total);
+    }
+}
+
+/// The same in the order of the tree.
+#[inline(always)]
+fn scan_as_tree<F: Fold>(fold: F, word: u64, values: &[F::Value], so_far: &mut [F::Total; WORD]) {
+    so_far.iter_mut().zip(values).for_each(|(total, &value)| *total = fold.lift(value));
+    join_halves::<F, 1>(fold, word, so_far);
+    join_halves::<F, 2>(fold, word, so_far);
+    join_halves::<F, 4>(fold, word, so_far);
+    join_halves::<F, 8>(fold, word, so_far);
+    join_halves::<F, 16>(fold, word, so_far);
+    join_halves::<F, 32>(fold, word, so_far);
+}
+
+/// In each subtree of `2 * HALF` items, the run that crosses the middle gets its total within the lower half.
+#[inline(always)]
+fn join_halves<F: Fold, const HALF: usize>(fold: F, word: u64, so_far: &mut [F::Total; WORD]) {
+    for middle in (HALF..WORD).step_by(2 * HALF) {
+        let (lower, crossing) = (so_far[middle - 1], (word >> (middle - 1)).trailing_zeros() as usize);
+        for (i, total) in so_far[middle..][..HALF].iter_mut().enumerate() {
+            *total = select_unpredictable(i < crossing, fold.combine(lower, *total), *total);
         }
     }
-    lanes.into_iter().fold(fold.identity(), |a, b| fold.combine(a, b))
 }

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::runs::Kind;
+use super::tuning::{CANONICAL_NAN, Order};
 use crate::data::DType;
 
 /// Up to this many items of 32 bits, no sum can leave an i64.
@@ -13,7 +14,8 @@ const NARROW_SUM_ITEMS: usize = 1 << 31;
 /// Evaluates an expression with a pass's [`Fold`] bound.
 macro_rules! with_fold {
     ($pass:expr, $fold:ident => $body:expr) => {{
-        use $crate::compute::reduce_by_key::fold::{Count, Extreme, Order, Pass, Sum};
+        use $crate::compute::reduce_by_key::fold::{Count, Extreme, FloatSum, Pass, Sum};
+        use $crate::compute::reduce_by_key::tuning::Order;
         use $crate::data::DType;
         macro_rules! bound {
             ($value:expr) => {{
@@ -25,8 +27,8 @@ macro_rules! with_fold {
             Pass::Count => bound!(Count),
             Pass::Sum(DType::U32) => bound!(Sum::<u32, i64>::NEW),
             Pass::Sum(DType::I32) => bound!(Sum::<i32, i64>::NEW),
-            Pass::Sum(DType::F32) => bound!(Sum::<f32, f64>::NEW),
-            Pass::Sum(DType::F64) => bound!(Sum::<f64, f64>::NEW),
+            Pass::Sum(DType::F32) => bound!(FloatSum::<f32>::NEW),
+            Pass::Sum(DType::F64) => bound!(FloatSum::<f64>::NEW),
             Pass::WideSum(DType::U32) => bound!(Sum::<u32, i128>::NEW),
             Pass::WideSum(DType::I32) => bound!(Sum::<i32, i128>::NEW),
             Pass::WideSum(DType::U64) => bound!(Sum::<u64, i128>::NEW),
@@ -68,21 +70,14 @@ impl Pass {
             Self::Min(dtype) | Self::Max(dtype) => Kind::Plain(dtype),
         }
     }
-
-    /// The finished total of two neighbouring stretches of one run replaces that of the `earlier`.
-    pub fn join(self, earlier: &mut [u8], later: &[u8]) {
-        fn typed<F: Fold>(fold: F, earlier: &mut [u8], later: &[u8]) {
-            let [a, b] = [&*earlier, later].map(|total| fold.resume(bytemuck::pod_read_unaligned(total)));
-            earlier.copy_from_slice(bytemuck::bytes_of(&fold.finish(fold.combine(a, b))));
-        }
-        with_fold!(self, fold => typed(fold, earlier, later));
-    }
 }
 
 /// An associative operation. Its twin for the GPU is in folds.cuh.
 pub trait Fold: Copy + Sync {
     type Value: Pod + Sync;
     type Total: Pod + Send + Sync;
+    /// Whether the order in which totals are combined can change the result.
+    const ROUNDS: bool = false;
 
     fn identity(self) -> Self::Total;
 
@@ -131,15 +126,14 @@ impl<Value, Total> Sum<Value, Total> {
 impl<Value, Total> Fold for Sum<Value, Total>
 where
     Value: Pod + Sync,
-    Total: Pod + Send + Sync + From<Value> + std::ops::Add<Output = Total> + std::ops::Neg<Output = Total>,
+    Total: Pod + Send + Sync + From<Value> + std::ops::Add<Output = Total>,
 {
     type Value = Value;
     type Total = Total;
 
-    /// Of the two zeros of a float, only the negative one changes nothing that it is added to.
     #[inline(always)]
     fn identity(self) -> Total {
-        -Total::zeroed()
+        Total::zeroed()
     }
 
     #[inline(always)]
@@ -153,16 +147,39 @@ where
     }
 }
 
-/// Maps a type's bits to unsigned ranks in which the wanted extreme, or any NaN, is highest.
-#[derive(Clone, Copy, Debug, Default, Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub struct Order {
-    /// The bits to invert in every value.
-    flip: u64,
-    /// For floats, all bits but the sign; for integers, none.
-    magnitude: u64,
-    /// A greater magnitude than this is a NaN.
-    infinity: u64,
+#[derive(Clone, Copy)]
+pub struct FloatSum<Value>(PhantomData<Value>);
+
+impl<Value> FloatSum<Value> {
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<Value: Pod + Sync + Into<f64>> Fold for FloatSum<Value> {
+    type Value = Value;
+    type Total = f64;
+    const ROUNDS: bool = true;
+
+    /// Of the two zeros, only the negative one changes nothing that it is added to.
+    #[inline(always)]
+    fn identity(self) -> f64 {
+        -0.0
+    }
+
+    #[inline(always)]
+    fn lift(self, value: Value) -> f64 {
+        value.into()
+    }
+
+    #[inline(always)]
+    fn combine(self, earlier: f64, later: f64) -> f64 {
+        earlier + later
+    }
+
+    /// Processors differ in the bits of the NaNs that they make.
+    #[inline(always)]
+    fn finish(self, total: f64) -> f64 {
+        if total.is_nan() { f64::from_bits(CANONICAL_NAN) } else { total }
+    }
 }
 
 impl Order {

@@ -1,11 +1,11 @@
 // How the values of a run become one total. These are the twins of the folds in fold.rs.
 #pragma once
 #include "device/block.cuh"
+#include "tuning.cuh"
 
-// How to read a value's bits; see fold.rs.
-struct Order {
-  u64 flip, magnitude, infinity;
-};
+// Whether the order in which such totals are combined can change the result.
+template <class T> constexpr bool ROUNDS = false;
+template <> constexpr bool ROUNDS<f64> = true;
 
 template <class T> struct Adding {
   using Total = T;
@@ -14,11 +14,14 @@ template <class T> struct Adding {
   // Of the two zeros of a float, only the negative one changes nothing that it is added to.
   INLINE T identity() const { return negative_zero(T{}); }
   INLINE T combine(T earlier, T later) const { return earlier + later; }
-  INLINE T finish(T total) const { return total; }
-  INLINE T resume(T finished) const { return finished; }
+  INLINE T finish(T total) const { return canonical(total); }
 
   template <class Integer> static INLINE Integer negative_zero(Integer zero) { return zero; }
   static INLINE f64 negative_zero(f64) { return -0.0; }
+
+  // Processors differ in the bits of the NaNs that they make.
+  template <class Integer> static INLINE Integer canonical(Integer total) { return total; }
+  static INLINE f64 canonical(f64 total) { return total != total ? bit_cast<f64>(CANONICAL_NAN) : total; }
 };
 
 struct NoValue {};
@@ -50,6 +53,6 @@ template <class Bits> struct Extreme {
   }
   INLINE Bits combine(Bits earlier, Bits later) const { return max(earlier, later); }
   INLINE Bits finish(Bits rank) const { return mirror(rank ^ (Bits)order.flip); }
-  INLINE Bits resume(Bits bits) const { return lift(bits); }
+  // Negative floats fall as their magnitudes rise. This is its own inverse.
   INLINE Bits mirror(Bits bits) const { return bits >> (8 * sizeof(Bits) - 1) ? bits ^ (Bits)order.magnitude : bits; }
 };

@@ -2,11 +2,13 @@
 
 use std::cell::Cell;
 
-use bytemuck::{Pod, Zeroable};
-
 use super::Input;
-use super::fold::{Order, Pass};
-use super::runs::Runs;
+use super::fold::Pass;
+use super::runs::{Gatherer, Runs};
+use super::tuning::{
+    NARROW_ITEMS, NARROW_ROW_BYTES, Order, PLACED_TILES, Places, RECORD_BYTES, STASH_ROWS, THREADS, TOTAL_BYTES,
+    WIDE_ITEMS,
+};
 use crate::data::DType;
 use crate::device::{Buffer, ByValue, Gpu, Kernel, Module, Span, module};
 use crate::error::{Error, Result};
@@ -15,29 +17,8 @@ static KEYS_32: Module = module!("reduce_by_key_keys32");
 static KEYS_64: Module = module!("reduce_by_key_keys64");
 static PLACE: Module = module!("reduce_by_key_place", 90);
 
-/// How many items of a host array are on the GPU at a time. Being fixed, it fixes the order of additions.
+/// How many items of a host array are on the GPU at a time. A power of two, so that a part is a subtree.
 pub const PART_ITEMS: usize = 4 << 20;
-
-// These mirror tiles.cuh, reduce.cuh and place.cu.
-const THREADS: usize = 256;
-const STASH: usize = 64;
-/// The most that a `Stretch` or a `Row` takes.
-const RECORD_BYTES: usize = 32;
-const TILES_PLACED_BY_BLOCK: usize = 32;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Places {
-    tallies: u64,
-    stretches: u64,
-    stash: u64,
-    keys: u64,
-    totals: u64,
-    rows: u64,
-    capacity: u64,
-    launch: u64,
-    resident: u64,
-}
 
 /// The kernels of one pass, and its column of the answer.
 struct Stage<'a> {
@@ -63,7 +44,7 @@ impl<'a> Stage<'a> {
         };
         let module = if key_dtype.size() == 4 { &KEYS_32 } else { &KEYS_64 };
         let row_bytes = key_dtype.size() + pass.total().size();
-        let tile_items = THREADS * if row_bytes <= 12 { 16 } else { 8 };
+        let tile_items = THREADS * if row_bytes <= NARROW_ROW_BYTES { NARROW_ITEMS } else { WIDE_ITEMS };
         let reduce = gpu.kernel(module, &reduce)?.with_shared(tile_items * row_bytes)?;
         Ok(Self {
             order: Order::of(pass),
@@ -84,6 +65,7 @@ pub struct Reducer<'a> {
     stages: Vec<Stage<'a>>,
     tallies: Buffer<u64>,
     stretches: Buffer<[u8; RECORD_BYTES]>,
+    heads: Buffer<[u8; TOTAL_BYTES]>,
     stash: Buffer<[u8; RECORD_BYTES]>,
     keys: Buffer<u8>,
     rows: Buffer<usize>,
@@ -103,7 +85,8 @@ impl<'a> Reducer<'a> {
             stages,
             tallies: gpu.zeros(tiles)?,
             stretches: gpu.alloc(tiles)?,
-            stash: gpu.alloc(tiles * STASH)?,
+            heads: gpu.zeros(tiles)?,
+            stash: gpu.alloc(tiles * STASH_ROWS)?,
             keys: gpu.alloc(capacity * input.key_dtype.size())?,
             rows: gpu.zeros(1)?,
             launches: Cell::new(0),
@@ -122,7 +105,7 @@ impl<'a> Reducer<'a> {
             // SAFETY: the scratch has room for every tile, and no row is written beyond the capacity.
             unsafe {
                 stage.reduce.launch(tiles, THREADS, &[&keys, &values, &items, &order, &places])?;
-                let blocks = tiles.div_ceil(TILES_PLACED_BY_BLOCK);
+                let blocks = tiles.div_ceil(PLACED_TILES);
                 stage.place.launch(blocks, THREADS, &[&(tiles as u32), &(key_bytes as u32), &order, &places])?;
             }
         }
@@ -133,6 +116,7 @@ impl<'a> Reducer<'a> {
         Places {
             tallies: self.tallies.span().address(),
             stretches: self.stretches.span().address(),
+            heads: self.heads.span().address(),
             stash: self.stash.span().address(),
             keys: self.keys.span().address(),
             totals: stage.totals.span().address(),
@@ -166,9 +150,10 @@ impl<'a> Reducer<'a> {
 }
 
 pub fn reduce(gpu: &Gpu, input: &Input, part_items: usize) -> Result<Runs> {
-    let mut runs = Runs::zeroed(input.key_dtype, &input.passes, 0)?;
+    assert!(part_items.is_power_of_two());
+    let mut gatherer = Gatherer::new(input.key_dtype, &input.passes)?;
     if input.len() == 0 {
-        return Ok(runs);
+        return Ok(gatherer.finish());
     }
     let part_items = part_items.min(input.len());
     let reducer = Reducer::new(gpu, input, part_items, part_items)?;
@@ -176,7 +161,7 @@ pub fn reduce(gpu: &Gpu, input: &Input, part_items: usize) -> Result<Runs> {
     let (mut keys, mut values) = (feed(input.keys)?, feed(input.values)?);
     while let Some(keys) = keys.next_part()? {
         reducer.queue(keys, values.next_part()?.unwrap_or(keys))?;
-        runs.extend(reducer.runs()?, &input.passes)?;
+        gatherer.add(reducer.runs()?)?;
     }
-    Ok(runs)
+    Ok(gatherer.finish())
 }

@@ -1,18 +1,25 @@
 //! One result for each run of equal consecutive keys.
 //!
-//! Integer sums are exact. Floats are added as f64, in an order that the keys alone fix on each kind of device.
+//! Integer sums are exact. Floats are added as f64, pairwise, in an order that position alone fixes: that of a *tree*
+//! over the whole input, from which the values of all other runs are left out. The tree adds neighbours, then
+//! neighbouring pairs, and so on. Any aligned piece whose length is a power of two is a subtree, so every device cuts
+//! the work as it likes and gets the same bits.
 
 mod bench;
 mod cpu;
 mod fold;
 mod gpu;
+mod reference;
 mod runs;
 #[cfg(test)]
 mod tests;
+mod tree;
+mod tuning;
 
-pub use bench::{Benchmark, benchmark};
+pub use bench::{Benchmark, benchmark, benchmark_on};
 pub use runs::Cells;
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use bytemuck::Pod;
@@ -77,6 +84,19 @@ impl<'a> Input<'a> {
 
     fn len(&self) -> usize {
         self.keys.len() / self.key_dtype.size()
+    }
+
+    fn bytes(&self) -> usize {
+        self.keys.len() + self.values.len()
+    }
+
+    /// A count's values take no room, and are made up.
+    fn typed_values<T: Pod>(&self) -> Cow<'a, [T]> {
+        if size_of::<T>() == 0 {
+            bytemuck::zeroed_vec(self.len()).into()
+        } else {
+            bytemuck::cast_slice(self.values).into()
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::fold::Pass;
+use super::fold::{Fold, Pass, with_fold};
+use super::tree::OpenRun;
 use crate::data::{DType, Field, with_dtype};
 use crate::error::Result;
 use crate::process::require_memory;
@@ -103,22 +104,6 @@ impl Runs {
         Ok(Self { keys: Cells::zeroed(Kind::Plain(keys), len)?, totals })
     }
 
-    /// Adds the runs of the next part of the input, whose first may go on from our last.
-    pub fn extend(&mut self, later: Self, passes: &[Pass]) -> Result<()> {
-        let Some(last) = self.keys.len.checked_sub(1) else {
-            *self = later;
-            return Ok(());
-        };
-        let goes_on = self.keys.cell(last) == later.keys.cell(0);
-        for ((ours, theirs), pass) in self.totals.iter_mut().zip(&later.totals).zip(passes) {
-            if goes_on {
-                pass.join(&mut ours.bytes_mut()[last * theirs.kind.size()..], theirs.cell(0));
-            }
-            ours.extend(theirs, goes_on.into())?;
-        }
-        self.keys.extend(&later.keys, goes_on.into())
-    }
-
     /// The keys and the results. Two passes are the sums and counts of a mean.
     pub fn finish(mut self) -> (Cells, Cells) {
         let mut results = self.totals.pop().expect("there is always a pass");
@@ -130,5 +115,64 @@ impl Runs {
             results.kind = Kind::Plain(DType::F64);
         }
         (self.keys, results)
+    }
+}
+
+/// Gathers the answer for an input from those for its parts, whose length is a power of two.
+pub struct Gatherer<'a> {
+    passes: &'a [Pass],
+    runs: Runs,
+    parts: usize,
+    /// For each pass, the totals of the last run within each of the latest parts that it lies in.
+    last_run: Vec<Vec<u8>>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(keys: DType, passes: &'a [Pass]) -> Result<Self> {
+        Ok(Self { passes, runs: Runs::zeroed(keys, passes, 0)?, parts: 0, last_run: vec![Vec::new(); passes.len()] })
+    }
+
+    /// Adds the runs of the next part, which is not empty. Its first may go on from our last.
+    pub fn add(&mut self, part: Runs) -> Result<()> {
+        let goes_on = self.parts > 0 && self.runs.keys.cell(self.runs.keys.len - 1) == part.keys.cell(0);
+        if goes_on {
+            self.note_piece(&part, 0);
+        }
+        if part.keys.len > usize::from(goes_on) {
+            self.close_last_run(self.parts + usize::from(goes_on));
+            self.note_piece(&part, part.keys.len - 1);
+        }
+        self.parts += 1;
+        if self.parts == 1 {
+            self.runs = part;
+            return Ok(());
+        }
+        let mut columns = self.runs.totals.iter_mut().zip(&part.totals).chain([(&mut self.runs.keys, &part.keys)]);
+        columns.try_for_each(|(ours, theirs)| ours.extend(theirs, goes_on.into()))
+    }
+
+    pub fn finish(mut self) -> Runs {
+        self.close_last_run(self.parts);
+        self.runs
+    }
+
+    fn note_piece(&mut self, part: &Runs, row: usize) {
+        self.last_run.iter_mut().zip(&part.totals).for_each(|(pieces, totals)| pieces.extend(totals.cell(row)));
+    }
+
+    /// Joins the pieces of the last run, which ends before part number `end`, into its row.
+    fn close_last_run(&mut self, end: usize) {
+        fn typed<F: Fold>(fold: F, pieces: &[u8], end: usize, totals: &mut [F::Total]) {
+            let (mut run, pieces) = (OpenRun::new(fold), pieces.chunks(size_of::<F::Total>()));
+            for (part, piece) in (end - pieces.len()..).zip(pieces) {
+                run.take(part, fold.resume(bytemuck::pod_read_unaligned(piece)));
+            }
+            if let Some(last) = totals.last_mut() {
+                *last = fold.finish(run.close(fold.identity()));
+            }
+        }
+        for ((&pass, pieces), totals) in self.passes.iter().zip(&mut self.last_run).zip(&mut self.runs.totals) {
+            with_fold!(pass, fold => typed(fold, &std::mem::take(pieces), end, cast_slice_mut(totals.bytes_mut())));
+        }
     }
 }

@@ -1,5 +1,5 @@
 use super::bench::Recipe;
-use super::runs::Runs;
+use super::runs::{Gatherer, Runs};
 use super::*;
 use crate::data::{random, with_column, with_dtype};
 use crate::device::Gpu;
@@ -19,9 +19,13 @@ fn keys(dtype: DType, n: usize, run_length: impl Fn(u64) -> u64) -> Column {
     with_dtype!(dtype, K => keys.map(|key| key as K).collect::<Vec<_>>().into())
 }
 
-/// Integers of every size, or fractions of mixed sign and size.
+/// Of mixed sign and size, so that a sum shows any change of order.
+fn fraction(at: u64) -> f64 {
+    (random::bits(2, at) as i32 as f64) * 2f64.powi((random::bits(3, at) % 40) as i32 - 50)
+}
+
+/// Integers of every size, or fractions.
 fn values(dtype: DType, n: usize) -> Column {
-    let fraction = |at| (random::bits(2, at) as i32 as f64) * 2f64.powi((random::bits(3, at) % 40) as i32 - 50);
     match dtype {
         DType::F32 => random::generate(n, |at| fraction(at) as f32).unwrap().into(),
         DType::F64 => random::generate(n, |at| fraction(at) / 3.0).unwrap().into(),
@@ -30,10 +34,13 @@ fn values(dtype: DType, n: usize) -> Column {
 }
 
 /// Integers are compared exactly, through their low 64 bits and their nearest f64; float sums to rounding.
+/// All bits must be those of the reference.
 #[allow(clippy::unnecessary_cast, reason = "one of the six types is f64")]
 fn matches_naive(op: Op, keys: &Column, values: &Column, input: &Input, reduce: Reduce) {
     let case = format!("{op} of {} {} by {}", keys.len(), values.dtype(), keys.dtype());
-    let (got_keys, got) = reduce(input).unwrap().finish();
+    let runs = reduce(input).unwrap();
+    bench::compare(&runs, &reference::reduce(input).unwrap()).expect(&case);
+    let (got_keys, got) = runs.finish();
     let items: Vec<(i128, f64)> = with_column!(values, items => items.iter().map(|&v| (v as i128, v as f64)).collect());
     let keys: Vec<&[u8]> = keys.bytes().chunks(keys.dtype().size()).collect();
     let runs: Vec<_> = keys.chunk_by(|a, b| a == b).collect();
@@ -106,6 +113,67 @@ fn special_floats(reduce: Reduce) {
     }
 }
 
+/// Stretches of random lengths, each with runs of its own mean length, and with a few values that are special.
+fn mixture(seed: u64, n: usize) -> (Column, Column) {
+    const SPECIAL: [f64; 8] = [f64::NAN, -f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, 5e-324, 1e-42, f64::MAX];
+    let pick = |salt: u64, choices: u64| random::bits(seed, salt) % choices;
+    let stretch = 1 + pick(0, n as u64 / 3 + 1);
+    let run_length = |position| [1, 2, 9, 60, 700, 9000, u64::MAX][pick(4 + position / stretch, 7) as usize];
+    let keys = keys([DType::I32, DType::U32, DType::I64, DType::U64][pick(1, 4) as usize], n, run_length);
+    let rarity = [50, 20_000, u64::MAX][pick(2, 3) as usize];
+    let special = |at: u64| (pick(!at, rarity) == 0).then(|| SPECIAL[at as usize % SPECIAL.len()]);
+    let values = match [DType::F32, DType::F64, DType::ALL[seed as usize % DType::ALL.len()]][pick(3, 3) as usize] {
+        DType::F32 => random::generate(n, |at| special(at).unwrap_or(fraction(at)) as f32).unwrap().into(),
+        DType::F64 => random::generate(n, |at| special(at).unwrap_or(fraction(at) / 3.0)).unwrap().into(),
+        dtype => values(dtype, n),
+    };
+    (keys, values)
+}
+
+fn mixtures(seeds: u64, most_items: u64, reduce: Reduce) {
+    for seed in 0..seeds {
+        let (keys, values) = mixture(seed, (random::mix(seed) % most_items) as usize);
+        for op in [Op::Sum, Op::ALL[1 + seed as usize % 4]] {
+            let input = Input::new(op, &keys, Some(&values));
+            let compared = bench::compare(&reduce(&input).unwrap(), &reference::reduce(&input).unwrap());
+            assert!(compared.is_ok(), "{op} of mixture {seed}: {compared:?}");
+        }
+    }
+}
+
+/// Adding them in turn loses five digits.
+fn sums_tenths_pairwise(reduce: Reduce) {
+    for skipped in [0, 1, 65_535] {
+        let keys = Column::from((0..skipped + 250_000).map(|at| i32::from(at >= skipped)).collect::<Vec<_>>());
+        let values = Column::from(vec![0.1; keys.len()]);
+        let sums = reduce(&Input::new(Op::Sum, &keys, Some(&values))).unwrap().finish().1;
+        let sum = sums.number(sums.len() - 1);
+        assert!((sum - 25_000.0).abs() <= 25_000.0 * f64::EPSILON, "{sum} after {skipped} items");
+    }
+}
+
+#[test]
+fn the_cpu_has_the_bits_of_the_reference() {
+    mixtures(40, 3000, &cpu::reduce);
+    mixtures(4, 500_000, &cpu::reduce);
+    sums_tenths_pairwise(&cpu::reduce);
+}
+
+#[test]
+fn gathering_parts_keeps_the_bits() {
+    for part_items in [1, 4, 128] {
+        mixtures(12, 2000, &|input| {
+            let mut gatherer = Gatherer::new(input.key_dtype, &input.passes)?;
+            let values = input.values.chunks(part_items * (input.values.len() / input.len()).max(1));
+            let values = values.chain(std::iter::repeat(&[][..]));
+            for (keys, values) in input.keys.chunks(part_items * input.key_dtype.size()).zip(values) {
+                gatherer.add(cpu::reduce(&Input { keys, values, passes: input.passes.clone(), ..*input })?)?;
+            }
+            Ok(gatherer.finish())
+        });
+    }
+}
+
 #[test]
 fn the_cpu_matches_a_naive_loop() {
     every_type_and_op(3001, &cpu::reduce);
@@ -138,7 +206,7 @@ fn the_benchmark_catches_any_wrong_cell() {
             let cells = runs.totals.get_mut(column).unwrap_or(&mut runs.keys);
             let at = row * cells.kind.size();
             cells.bytes_mut()[at] ^= 1;
-            assert!(recipe.check(&runs).is_err(), "{op}, row {row}");
+            assert!(recipe.check(&runs).is_err() && bench::compare(&runs, &right()).is_err(), "{op}, row {row}");
         }
     }
 }
@@ -155,9 +223,20 @@ fn gpu_reductions_match_a_naive_loop() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn gpu_has_the_bits_of_the_reference() {
+    let gpu = Gpu::open(0).unwrap();
+    let whole: Reduce = &|input| gpu::reduce(&gpu, input, gpu::PART_ITEMS);
+    mixtures(24, 20_000, whole);
+    mixtures(4, 700_000, whole);
+    sums_tenths_pairwise(whole);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn gpu_runs_go_on_from_part_to_part() {
     let gpu = Gpu::open(0).unwrap();
-    every_type_and_op(600, &|input| gpu::reduce(&gpu, input, 130));
+    every_type_and_op(600, &|input| gpu::reduce(&gpu, input, 128));
+    mixtures(6, 40_000, &|input| gpu::reduce(&gpu, input, 4096));
     special_floats(&|input| gpu::reduce(&gpu, input, 1));
 }
 
@@ -174,12 +253,29 @@ fn gpu_tiles_look_back_past_a_whole_window() {
 fn gpu_huge_float_sums_have_the_same_bits_every_time() {
     const N: usize = (12 << 20) + 5;
     let (gpu, values) = (Gpu::open(0).unwrap(), values(DType::F64, N));
-    let reduce: Reduce = &|input| gpu::reduce(&gpu, input, N);
+    let reduce: Reduce = &|input| gpu::reduce(&gpu, input, N.next_power_of_two());
     for scale in [3000, 2 << 20] {
         let keys = keys(DType::I32, N, mixed(scale));
         let input = Input::new(Op::Sum, &keys, Some(&values));
         matches_naive(Op::Sum, &keys, &values, &input, reduce);
         let first = reduce(&input).unwrap();
         assert!((0..10).all(|_| reduce(&input).unwrap() == first));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU, with 2 GiB of its memory"]
+fn gpu_huge_runs_are_followed_back_through_several_windows() {
+    // With these types a window of place.cu has 4M items.
+    const N: usize = 30 << 20;
+    let (gpu, values) = (Gpu::open(0).unwrap(), values(DType::F64, N));
+    for (start, end) in [(0, N), (5 << 20, 29 << 20), (9_000_001, 21_000_003)] {
+        let key = |at: u64| i64::from(at as usize >= start) + i64::from(at as usize >= end);
+        let keys = Column::from(random::generate(N, key).unwrap());
+        let input = Input::new(Op::Sum, &keys, Some(&values));
+        let right = cpu::reduce(&input).unwrap();
+        for part_items in [gpu::PART_ITEMS, N.next_power_of_two()] {
+            bench::compare(&gpu::reduce(&gpu, &input, part_items).unwrap(), &right).unwrap();
+        }
     }
 }
