@@ -1,8 +1,13 @@
 //! The one error type, and the exit statuses that errors and answers map to.
 
+use std::any::Any;
 use std::fmt::{self, Display};
+use std::io;
 
+use nix::errno::Errno;
 use serde::{Deserialize, Serialize};
+
+use crate::ulimit::Ulimit;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -38,7 +43,7 @@ pub enum Cause {
     GpuTooOld,
     /// There is no CUDA driver to load, or only the toolkit's stub.
     NoDriver,
-    /// A limit on processes, threads or open files was met. It says nothing against the node.
+    /// A limit on processes, threads, open files or their size was met. It says nothing against the node.
     ProcessLimit,
     /// A worker or a peer said nothing for longer than it may.
     Hung,
@@ -99,9 +104,18 @@ impl Display for Error {
     }
 }
 
-impl<E: std::error::Error> From<E> for Error {
+impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(cause: E) -> Self {
-        Self::new(cause)
+        let any: &dyn Any = &cause;
+        let of_io = || any.downcast_ref().and_then(io::Error::raw_os_error).map(Errno::from_raw);
+        let (limit, typed) = match any.downcast_ref().copied().or_else(of_io) {
+            Some(Errno::EFBIG) => (Ulimit::FileSize, Cause::ProcessLimit),
+            Some(Errno::EMFILE) => (Ulimit::OpenFiles, Cause::ProcessLimit),
+            Some(Errno::ENOMEM) => (Ulimit::AddressSpace, Cause::HostMemory),
+            _ => return Self::new(cause),
+        };
+        let limit = limit.in_force().map(|limit| format!("; {limit}")).unwrap_or_default();
+        Self::new(format!("{cause}{limit}")).because(typed)
     }
 }
 

@@ -15,16 +15,12 @@ mod sink;
 mod spelling;
 mod text;
 mod timing;
+mod ulimit;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     // SAFETY: no thread has been started, unless by a library in LD_PRELOAD.
-    unsafe { process::set_library_defaults() };
-    process::report_panics();
-    let status = cli::run().unwrap_or_else(|error| {
-        process::announce(&error);
-        error.status
-    });
-    ExitCode::from(status as u8)
+    unsafe { process::prepare() };
+    ExitCode::from(process::conclude(cli::run()) as u8)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
+use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
@@ -55,6 +56,38 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(spelt).collect::<String>().into()
 }
 
+/// Makes all that is written [`printable`]. Bytes that are no UTF-8 are spelt as `\xff`.
+pub struct Printable<W> {
+    out: W,
+    /// The start of a character that the next write completes.
+    unfinished: Vec<u8>,
+}
+
+impl<W> Printable<W> {
+    pub fn new(out: W) -> Self {
+        Self { out, unfinished: Vec::new() }
+    }
+}
+
+impl<W: Write> Write for Printable<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let all = [&std::mem::take(&mut self.unfinished), bytes].concat();
+        let mut chunks = all.utf8_chunks().peekable();
+        while let Some(chunk) = chunks.next() {
+            self.out.write_all(printable(chunk.valid()).as_bytes())?;
+            match chunks.peek() {
+                Some(_) => write!(self.out, "{}", chunk.invalid().escape_ascii())?,
+                None => self.unfinished = chunk.invalid().to_vec(),
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
 /// A CSV cell that a spreadsheet will not run: text that looks like a formula gets an apostrophe.
 pub fn csv_text(text: &str) -> Cow<'_, str> {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.len() > 1 && text.parse::<f64>().is_err() {
@@ -80,6 +113,17 @@ mod tests {
     fn sizes_and_figures_are_rounded() {
         assert_eq!([0, 1023, 1536, 1 << 30].map(|n| Bytes(n).to_string()), ["0 B", "1023 B", "1.5 KiB", "1 GiB"]);
         assert_eq!([0.0, 0.01234, 5.912, 687.6, 45400.2].map(figure), ["0", "0.0123", "5.91", "688", "45400"]);
+    }
+
+    #[test]
+    fn a_control_character_is_escaped_wherever_the_writes_part() {
+        let bytes = ["é\u{9b}2J\x1b]0;€\x07".as_bytes(), b"\x9b\n"].concat();
+        for step in 1..=bytes.len() {
+            let mut shown = Vec::new();
+            let mut out = Printable::new(&mut shown);
+            bytes.chunks(step).for_each(|piece| out.write_all(piece).unwrap());
+            assert_eq!(String::from_utf8(shown).unwrap(), "é\\u{9b}2J\\u{1b}]0;€\\u{7}\\x9b\n");
+        }
     }
 
     #[test]

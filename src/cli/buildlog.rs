@@ -19,7 +19,7 @@ use crate::text::buildlog::{Difference, Explanation, Log, Outcome, differences};
 #[derive(clap::Args)]
 #[command(override_usage = "hpcx buildlog [OPTIONS] FILE\n       hpcx buildlog [OPTIONS] GOOD BAD")]
 pub struct Args {
-    /// A log, plain or gzip; - is stdin
+    /// A log, plain or compressed; - is stdin
     file: PathBuf,
 
     /// The log of another build, to compare with the first

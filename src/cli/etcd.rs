@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{Format, Ui};
 use crate::error::{Context, Result, Status, bail};
 use crate::net::etcd::{self, Client, Cluster, Join, Launch, Narrator, Ready, Remote, Spec, Standing, Tls};
+use crate::process;
 use crate::report::Table;
 use crate::spelling::printable;
 
@@ -224,7 +225,7 @@ fn attend(command: &str, (launch, ready): (Launch, Ready), ui: &Ui) -> Result<()
         "{name} is healthy{again} at {client_url}\nid: {id}\nvoters: {voters}\npid: {pid}\ndata: {data_dir}\nlog: {log}"
     );
     answer(command, json!(ready), &text, ui)?;
-    launch.attend()
+    launch.attend()?.map_or(Ok(()), |signal| process::die_of(signal))
 }
 
 fn members(cluster: &Cluster, ui: &Ui) -> Result<Status> {

@@ -12,7 +12,6 @@
 //! ```
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -190,12 +189,14 @@ impl Output<'_> {
                 }
             }
             None if ui.format == Format::Json => ui.json(command, Both { first: facts, second: answer }, &[])?,
-            None => ui.print(|out| answer.write_text(style, out, &()))?,
+            None => ui.print_data(|out| answer.write_text(style, out, &()))?,
         }
         if self.time {
             let times = [self.read, self.copy, self.compute.saturating_sub(self.copy), start.elapsed()];
             let [read, copy, compute, write] = times.map(|time| figure(time.as_secs_f64() * 1e3));
-            let _ = writeln!(io::stderr(), "read {read} ms, copy {copy} ms, compute {compute} ms, write {write} ms");
+            process::tell(
+                format!("read {read} ms, copy {copy} ms, compute {compute} ms, write {write} ms\n").as_bytes(),
+            );
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ const DEFAULT_N: usize = 16 << 20;
 /// misses, on 16M pairs of u32 unless --n and --dtype say otherwise.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A table of keys and values: text, .npy or .npz, also gzipped; - is stdin
+    /// A table of keys and values: text, .npy or .npz, also compressed; - is stdin
     #[arg(value_name = "PAIRS", conflicts_with = "n")]
     file: Option<PathBuf>,
 

@@ -6,7 +6,7 @@ use super::bench::{BenchArgs, DeviceArgs};
 use super::files::{InputArgs, Output, OutputArgs};
 use super::{Format, Ui, values};
 use crate::compute::matpow::{self, Benchmark, Power, Real};
-use crate::data::{self, Answer, Column, DType, Dialect, Field, Matrix, Reader};
+use crate::data::{Answer, Column, DType, Dialect, Field, Matrix, Reader};
 use crate::error::{Result, Status, bail};
 use crate::spelling::figure;
 
@@ -97,7 +97,7 @@ fn raise<T: Real>(
     let mut base = matrix.into_array::<T>()?;
     if power.stochastic {
         power.require_memory::<T>(1)?;
-        let mut cells = base.into_vec();
+        let mut cells = base.into_vec()?;
         output.compute(|| matpow::make_stochastic(&mut cells, power.side))?;
         base = cells.into();
     }

@@ -94,6 +94,17 @@ enum Command {
     Man(manual::ManArgs),
 }
 
+impl Command {
+    /// Whether it works on the pool of threads. Left to start by itself, the pool would panic at a limit.
+    fn computes(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Warpsum(_) | Radix(_) | ReduceByKey(_) | Hash(_) | Matpow(_) | Candybox(_) | Bandwidth(_) | Compare(_)
+        )
+    }
+}
+
 /// The whole definition, from which help, man pages and completions all come.
 fn definition() -> clap::Command {
     accept_negative_numbers(Cli::command())
@@ -116,12 +127,12 @@ pub fn run() -> Result<Status> {
     let Cli { command, global } = Cli::from_arg_matches(&matches)?;
     process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));
     if let Some(limit) = global.timeout {
-        process::set_timeout(limit);
-    }
-    if let Some(threads) = global.threads {
-        process::set_threads(threads)?;
+        process::set_timeout(limit)?;
     }
     let ui = &Ui { format: if global.json { Format::Json } else { global.format } };
+    if command.computes() || global.threads.is_some() {
+        process::start_pool(global.threads, ui)?;
+    }
     match command {
         Command::Warpsum(args) => warpsum::run(args, ui),
         Command::Radix(args) => radix::run(args, ui),

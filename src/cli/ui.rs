@@ -6,14 +6,13 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use nix::sys::signal::Signal;
 use serde::Serialize;
 
 use crate::error::{Context, Result};
-use crate::process;
+use crate::process::{self, Outlet};
 use crate::report::{Measurement, Report, Table, measurement_table};
 use crate::sink::{Progress, Sink, Unit};
-use crate::spelling::printable;
+use crate::spelling::{Printable, printable};
 
 /// Quartiles further apart than this share of the median get a warning.
 const NOISY: f64 = 0.25;
@@ -32,12 +31,17 @@ pub struct Ui {
 impl Ui {
     /// Gives `write` a buffered stdout, and flushes it.
     pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let mut out = BufWriter::with_capacity(64 << 10, Stdout);
+        let mut out = BufWriter::with_capacity(64 << 10, Outlet(io::stdout()));
         write(&mut out).and_then(|()| out.flush()).context("cannot write to stdout")
     }
 
+    /// Like [`Ui::print`], for text from users' files. A terminal gets its control characters escaped.
+    pub fn print_data(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.print(|out| if io::stdout().is_terminal() { write(&mut Printable::new(out)) } else { write(out) })
+    }
+
     pub fn line(&self, text: impl Display) -> Result<()> {
-        self.print(|out| writeln!(out, "{text}"))
+        self.print_data(|out| writeln!(out, "{text}"))
     }
 
     /// Prints the one JSON object of a command.
@@ -55,7 +59,7 @@ impl Ui {
 
     /// Prints a table for people, or as CSV.
     pub fn table(&self, table: &Table) -> Result<()> {
-        self.print(|out| if self.format == Format::Csv { table.write_csv(out) } else { table.write_text(out) })
+        self.print_data(|out| if self.format == Format::Csv { table.write_csv(out) } else { table.write_text(out) })
     }
 
     /// Prints a benchmark's report in the chosen format. Only JSON shows `result`.
@@ -83,7 +87,9 @@ impl Ui {
 }
 
 fn remark(label: &str, message: &str) {
-    let _ = anstream::stderr().write_all(format!("{label} {}\n", printable(message)).as_bytes());
+    let plain = AutoStream::choice(&io::stderr()) == ColorChoice::Never;
+    let label = if plain { anstream::adapter::strip_str(label).to_string() } else { label.to_owned() };
+    process::tell(format!("{label} {}\n", printable(message)).as_bytes());
 }
 
 impl Sink for Ui {
@@ -109,21 +115,5 @@ impl Sink for Ui {
 impl Progress for ProgressBar {
     fn advance(&self, units: u64) {
         self.inc(units);
-    }
-}
-
-/// Unbuffered stdout. A closed pipe ends the program quietly, after clean-up.
-pub struct Stdout;
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match nix::unistd::write(io::stdout(), bytes) {
-            Err(nix::Error::EPIPE) => process::die_of(Signal::SIGPIPE),
-            written => Ok(written?),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

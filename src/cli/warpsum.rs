@@ -21,7 +21,7 @@ const DEFAULT_N: usize = 16 << 20;
 /// of i32 unless --n and --dtype say otherwise.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The numbers: .npy, .bin or text, also gzipped; - is stdin
+    /// The numbers: .npy, .bin or text, also compressed; - is stdin
     #[arg(conflicts_with = "n")]
     file: Option<PathBuf>,
 

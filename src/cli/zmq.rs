@@ -161,7 +161,7 @@ fn print_event(event: &Event, first: bool, ui: &Ui) -> Result<()> {
             let line = format!("{elapsed_s:9.3}  {name:26}  {value:28}  {}", peer.unwrap_or(address));
             ui.line(printable(line.trim_end()))
         }
-        Format::Csv => ui.print(|out| {
+        Format::Csv => ui.print_data(|out| {
             let mut writer = csv::Writer::from_writer(out);
             if first {
                 writer.write_record(["elapsed_s", "event", "value", "address", "peer"])?;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{DType, Element};
+use crate::error::Result;
 use crate::input::{Contents, PIECE};
-use crate::process::{abort, require_memory};
+use crate::process::require_memory;
 
 /// Items in memory, or in a mapped file.
 #[derive(Debug)]
@@ -27,19 +28,15 @@ impl<T: Element> Array<T> {
     }
 
     /// The items as a vector. A mapped file's pages are given back as they are copied, so the two are never both held.
-    ///
-    /// A copy that cannot fit ends the process as any failed allocation does, before a cgroup would kill it unheard.
-    pub fn into_vec(self) -> Vec<T> {
+    pub fn into_vec(self) -> Result<Vec<T>> {
         match self.0 {
-            Storage::Owned(items) => items,
+            Storage::Owned(items) => Ok(items),
             Storage::Shared(contents, bytes) => {
                 let count = bytes.len() / size_of::<T>();
-                if let Err(error) = require_memory(bytes.len() as u128, format_args!("holding {count} items")) {
-                    abort(&error);
-                }
+                require_memory(bytes.len() as u128, format_args!("holding {count} items"))?;
                 let mut items = bytemuck::zeroed_vec(count);
                 copy_out(&contents, bytes.start, bytemuck::cast_slice_mut(&mut items));
-                items
+                Ok(items)
             }
         }
     }

@@ -18,6 +18,13 @@ pub enum DType {
     F64,
 }
 
+/// The size of an item. Code that moves bits matches on this, so that a new size fails to compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Four = 4,
+    Eight = 8,
+}
+
 impl DType {
     pub const ALL: [Self; 6] = [Self::U32, Self::I32, Self::U64, Self::I64, Self::F32, Self::F64];
 
@@ -27,7 +34,14 @@ impl DType {
 
     /// Bytes in an item.
     pub const fn size(self) -> usize {
-        if matches!(self, Self::U32 | Self::I32 | Self::F32) { 4 } else { 8 }
+        self.width() as usize
+    }
+
+    pub const fn width(self) -> Width {
+        match self {
+            Self::U32 | Self::I32 | Self::F32 => Width::Four,
+            Self::U64 | Self::I64 | Self::F64 => Width::Eight,
+        }
     }
 
     pub const fn is_float(self) -> bool {

@@ -81,7 +81,7 @@ impl Keys {
 
     fn into_text(self) -> Result<(Vec<u32>, Dictionary)> {
         if let Some(dictionary) = self.dictionary {
-            return Ok((self.ids.into_array()?.into_vec(), Arc::unwrap_or_clone(dictionary)));
+            return Ok((self.ids.into_array()?.into_vec()?, Arc::unwrap_or_clone(dictionary)));
         }
         let mut dictionary = Dictionary::default();
         let ids = self.ids.each_number().map(|key| dictionary.intern(key.to_string().as_bytes()));

@@ -19,7 +19,7 @@ pub(crate) use column::with_column;
 pub use column::{Array, Column, Matrix};
 pub use dictionary::Dictionary;
 pub(crate) use dtype::with_dtype;
-pub use dtype::{DType, Element};
+pub use dtype::{DType, Element, Width};
 pub use keys::Keys;
 pub use read::{Pairs, Reader, Values};
 pub use text::{Delimiter, Dialect, with_text};

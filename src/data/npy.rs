@@ -61,21 +61,10 @@ impl Item {
         let bits = if self.big_endian { u64::from_be_bytes(padded) >> unused } else { u64::from_le_bytes(padded) };
         match self.dtype {
             DType::I32 => ((bits << unused) as i64 >> unused) as u64,
-            DType::F32 if SIZE == 2 => widen_half(bits as u32).into(),
+            DType::F32 if SIZE == 2 => half::f16::from_bits(bits as u16).to_f32_const().to_bits().into(),
             _ => bits,
         }
     }
-}
-
-/// The f32 bits of an IEEE half.
-fn widen_half(half: u32) -> u32 {
-    let (exponent, fraction) = (half >> 10 & 31, half & 1023);
-    let magnitude = match exponent {
-        0 => (fraction as f32 / (1 << 24) as f32).to_bits(),
-        31 => 255 << 23 | fraction << 13,
-        _ => (exponent + 127 - 15) << 23 | fraction << 13,
-    };
-    half >> 15 << 31 | magnitude
 }
 
 pub fn code(dtype: DType) -> &'static str {

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
+use rayon::prelude::*;
+
 use super::Hardware;
 
 pub fn cpu() -> Hardware {
@@ -12,6 +14,17 @@ pub fn cpu() -> Hardware {
     });
     let name = format!("CPU ({})", model.as_deref().unwrap_or(std::env::consts::ARCH));
     Hardware::on_host(name)
+}
+
+/// `to.copy_from_slice(from)` on every thread: one cannot fill the bus to memory.
+pub fn copy_in_parallel<T: Copy + Send + Sync>(to: &mut [T], from: &[T]) {
+    const PIECE_BYTES: usize = 512 << 10;
+    if size_of_val(from) <= 2 * PIECE_BYTES {
+        return to.copy_from_slice(from);
+    }
+    assert_eq!(to.len(), from.len());
+    let piece = PIECE_BYTES.div_ceil(size_of::<T>());
+    to.par_chunks_mut(piece).zip(from.par_chunks(piece)).for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 /// Runs `work` compiled for the widest vectors that this CPU has. Only what is inlined into it

@@ -14,7 +14,7 @@ mod stream;
 mod transfer;
 
 pub use choice::{Choice, Device, Job};
-pub use cpu::{cpu, prefetch_after, vectorised};
+pub use cpu::{copy_in_parallel, cpu, prefetch_after, vectorised};
 pub(crate) use driver::cuda;
 pub use driver::{Function, cuda_version, gpu_count};
 pub use gpu::Gpu;

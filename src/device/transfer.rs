@@ -6,9 +6,8 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use rayon::prelude::*;
 
-use super::{Buffer, Event, Gpu, Pinned, Span, Stream};
+use super::{Buffer, Event, Gpu, Pinned, Span, Stream, copy_in_parallel};
 use crate::error::Result;
 
 /// Large enough to hide the cost of a copy's launch, small enough to pin quickly.
@@ -26,16 +25,11 @@ impl Slot {
     fn send(&mut self, stream: &Stream, to: Span<u8>, from: &[u8]) -> Result<()> {
         self.copied.synchronize()?;
         let staged = &mut self.bytes[..from.len()];
-        copy(staged, from);
+        copy_in_parallel(staged, from);
         // SAFETY: the slot is not touched again before `copied` has happened.
         unsafe { stream.send(to, staged)? };
         stream.record(&self.copied)
     }
-}
-
-fn copy(to: &mut [u8], from: &[u8]) {
-    const PIECE: usize = 512 << 10;
-    to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 /// Adds its lifetime to a GPU's [`copy_time`](Gpu::copy_time).
@@ -103,7 +97,7 @@ impl Gpu {
         for (index, chunk) in cast_slice_mut::<T, u8>(to).chunks_mut(CHUNK).enumerate() {
             let slot = &mut slots[index % 2];
             slot.copied.synchronize()?;
-            copy(chunk, &slot.bytes[..chunk.len()]);
+            copy_in_parallel(chunk, &slot.bytes[..chunk.len()]);
             request(slot)?;
         }
         Ok(())

@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard};
 use memmap2::{Mmap, UncheckedAdvice};
 
 use super::signature::{Signature, identify};
+use super::stream::Patient;
 use super::{name, open, unpacked};
 use crate::error::Result;
 use crate::process::{MappedFile, lock, require_memory};
@@ -55,7 +56,7 @@ impl Contents {
             }
             require_memory(metadata.len().into(), "reading it")?;
         }
-        Self::read(file)
+        Self::read(Patient(file))
     }
 
     /// Reads to the end, refusing what does not fit in memory.

@@ -122,7 +122,7 @@ fn kind_of_zip(head: &[u8]) -> Signature {
     const NAME_LENGTH_AT: usize = 26;
     const NAME_AT: usize = 30;
     const OF_OFFICE: [&[u8]; 4] = [b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/"];
-    let Some(&[low, high]) = head.get(NAME_LENGTH_AT..NAME_LENGTH_AT + 2) else { return ZIP };
+    let Some(&[low, high]) = head.get(NAME_LENGTH_AT..NAME_LENGTH_AT + 2) else { return Signature::Npz };
     let length = usize::from(u16::from_le_bytes([low, high]));
     match head.get(NAME_AT..NAME_AT + length) {
         Some(name) if name.ends_with(b"data.pkl") => PYTORCH,

@@ -2,12 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::signature::{Compression, HEAD, Signature, identify};
 use crate::error::{Result, bail};
+use crate::process::channel::first_readable;
 
 type Stream<'a> = Box<dyn Read + 'a>;
 
@@ -43,7 +45,8 @@ pub fn is_plain(file: &File, offset: u64) -> bool {
 }
 
 /// Takes off each layer of compression, and says what lies under the last.
-fn unpack<'a>(mut stream: Stream<'a>) -> Result<(Stream<'a>, Option<Signature>)> {
+fn unpack<'a>(raw: Stream<'a>) -> Result<(Stream<'a>, Option<Signature>)> {
+    let mut stream: Stream = Box::new(Patient(raw));
     for _ in 0..=MOST_LAYERS {
         let head = read_head(&mut stream)?;
         let signature = identify(&head);
@@ -107,11 +110,24 @@ impl Read for Decoder<'_> {
     }
 }
 
-/// One read, which a signal does not cut short.
+/// Each of its reads is a [`read`].
+pub(super) struct Patient<R>(pub R);
+
+impl<R: Read> Read for Patient<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        read(&mut self.0, buffer)
+    }
+}
+
+/// One read, which neither a signal nor a non-blocking stdin cuts short.
 pub(super) fn read(reader: &mut dyn Read, buffer: &mut [u8]) -> io::Result<usize> {
     loop {
         match reader.read(buffer) {
             Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+            // No other input is opened by somebody else.
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+                let _ = first_readable(&[io::stdin().as_fd()], None);
+            }
             result => return result,
         }
     }

@@ -4,12 +4,12 @@ use std::alloc::{GlobalAlloc, Layout, System};
 
 use nix::libc;
 
-use super::abort;
-use crate::error::Error;
+use super::exit::out_of_memory;
+use super::page_size;
+use crate::ulimit::Ulimit;
 
 /// From this size on, faulting in 4 KiB pages costs more than most passes over the data.
 const LARGE: usize = 4 << 20;
-const PAGE: usize = 4096;
 
 struct Allocator;
 
@@ -39,15 +39,26 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
+/// glibc gives each thread an arena, which takes address space whether or not it is used: 16 take all of 1 GiB.
+pub(super) fn fit_address_space() {
+    const ARENA: u64 = 64 << 20;
+    /// The arenas may have one part in so many.
+    const SHARE: u64 = 16;
+    if let Some(limit) = Ulimit::AddressSpace.in_force() {
+        let arenas = (limit.most / SHARE / ARENA).clamp(1, 1024);
+        // SAFETY: it only sets a number that malloc reads.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, arenas as libc::c_int) };
+    }
+}
+
 #[inline]
 fn prepare(block: *mut u8, size: usize) -> *mut u8 {
-    // When a small block fails, there is no room to build a message either.
-    if block.is_null() && size > PAGE {
-        abort(&Error::new(format!("out of memory: cannot allocate {size} bytes")));
+    if block.is_null() {
+        out_of_memory(size);
     }
     if size >= LARGE {
         // Advice on only part of the block's mapping would split it, and make realloc copy.
-        let before = block as usize % PAGE;
+        let before = block.addr() % page_size();
         // SAFETY: the advice changes no contents, and an unsupported one only fails.
         unsafe { libc::madvise(block.wrapping_sub(before).cast(), size + before, libc::MADV_HUGEPAGE) };
     }

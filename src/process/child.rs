@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use nix::sys::prctl;
-use nix::sys::signal::Signal;
-use nix::unistd::{getpid, getppid};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpid, getppid};
 
-use super::{Cleanup, lock};
+use super::cleanup::LONGEST_POSTPONEMENT;
+use super::{Cleanup, lock, refusal};
 use crate::error::{Context, Result};
 
 type Process = Mutex<std::process::Child>;
@@ -17,9 +18,18 @@ type Process = Mutex<std::process::Child>;
 /// How long a child may take to die. One stuck in a driver never does, and must not hold us up.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// A command that runs another copy of this binary.
+/// A command that runs another copy of this binary, even if its file has since been replaced or removed.
 pub fn myself() -> Result<Command> {
-    Ok(Command::new(std::env::current_exe().context("cannot find this program's own file")?))
+    let mut command = Command::new("/proc/self/exe");
+    command.arg0(std::env::current_exe().context("cannot find this program's own file")?);
+    Ok(command)
+}
+
+/// The kernel names a process that [`myself`] started after the link, which would tell `top` nothing.
+pub(super) fn restore_name() {
+    if prctl::get_name().is_ok_and(|name| *name == *c"exe") {
+        let _ = prctl::set_name(c"hpcx");
+    }
 }
 
 /// A child that is killed when this value is dropped or this process ends, even by SIGKILL.
@@ -31,6 +41,8 @@ pub struct Child {
 impl Child {
     /// The kernel ties the child to the calling *thread*, which must therefore outlive it.
     pub fn spawn(command: &mut Command) -> Result<Self> {
+        // No signal may come between the start and its clean-up.
+        let _held = super::postpone_ending();
         let parent = getpid();
         // SAFETY: prctl and getppid are async-signal-safe, and nothing is allocated.
         unsafe {
@@ -39,14 +51,11 @@ impl Child {
                 if getppid() == parent { Ok(()) } else { Err(nix::Error::ESRCH.into()) }
             });
         }
-        let spawned = command.spawn();
+        let spawned = command.spawn().map_err(refusal);
         let process = spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
         let process = Arc::new(Mutex::new(process));
         let doomed = Arc::clone(&process);
-        let _killer = Cleanup::new(move || {
-            let _ = lock(&doomed).kill();
-            let _ = wait_for(&doomed, GRACE);
-        });
+        let _killer = Cleanup::new(move || stop(&doomed));
         Ok(Self { process, _killer })
     }
 
@@ -57,6 +66,24 @@ impl Child {
     /// The exit status, if the child ends within `limit`, which may be zero or `Duration::MAX`.
     pub fn wait_for(&self, limit: Duration) -> Result<Option<ExitStatus>> {
         wait_for(&self.process, limit)
+    }
+}
+
+/// SIGTERM comes first, so that the child can remove what it has made. SIGCONT lets a stopped one see it.
+fn stop(process: &Process) {
+    let steps: [(&[Signal], _); 2] =
+        [(&[Signal::SIGTERM, Signal::SIGCONT], LONGEST_POSTPONEMENT), (&[Signal::SIGKILL], GRACE)];
+    for (signals, limit) in steps {
+        let mut child = lock(process);
+        // The id of a child that has been waited for may be another's by now.
+        if !matches!(child.try_wait(), Ok(None)) {
+            return;
+        }
+        for &signal in signals {
+            let _ = kill(Pid::from_raw(child.id() as i32), signal);
+        }
+        drop(child);
+        let _ = wait_for(process, limit);
     }
 }
 

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{abort, lock};
-use crate::error::{Error, Status};
+use super::exit::abort;
+use super::{lock, spawn};
+use crate::error::{Context, Error, Result, Status};
 
 /// Connects, probes and collectives give up after this long without progress.
 pub const STALL: Duration = Duration::from_secs(30);
@@ -21,12 +22,13 @@ pub fn phase(doing: impl Into<String>) {
 }
 
 /// Ends the process with status 124 once `limit` has passed.
-pub fn set_timeout(limit: Duration) {
-    thread::spawn(move || {
+pub fn set_timeout(limit: Duration) -> Result<()> {
+    let timer = spawn(move || {
         thread::sleep(limit);
         let message = format!("timed out after {} while {}", humantime::format_duration(limit), lock(&PHASE));
         abort(&Error::with_status(Status::TimedOut, message));
     });
+    timer.map(drop).context("cannot keep to --timeout")
 }
 
 /// While it lives, [`STALL`] without a call of [`Watch::progress`] ends the process with status 2.
@@ -41,14 +43,22 @@ struct Watched {
 
 static WATCHED: Mutex<Vec<Watched>> = Mutex::new(Vec::new());
 
+static WATCHDOG: Once = Once::new();
+
+/// For a worker whose parent times it. Call it before the first [`Watch`], which then only sets the phase.
+pub(super) fn leave_stalls_to_parent() {
+    WATCHDOG.call_once(|| {});
+}
+
 impl Watch {
     /// Also sets the [`phase`].
     pub fn new(doing: impl Into<String>) -> Self {
-        static WATCHDOG: Once = Once::new();
-        WATCHDOG.call_once(|| drop(thread::spawn(patrol)));
+        WATCHDOG.call_once(|| drop(spawn(patrol).unwrap_or_else(|error| abort(&error))));
         phase(doing);
         let steps = Arc::new(AtomicU64::new(0));
-        lock(&WATCHED).push(Watched { steps: Arc::downgrade(&steps), seen: 0, since: Instant::now() });
+        let mut watched = lock(&WATCHED);
+        watched.retain(|watched| watched.steps.strong_count() > 0);
+        watched.push(Watched { steps: Arc::downgrade(&steps), seen: 0, since: Instant::now() });
         Self(steps)
     }
 

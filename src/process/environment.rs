@@ -17,7 +17,7 @@ const OF_WORKERS: &[(&str, &str)] = &[
 
 /// # Safety
 /// No other thread may exist.
-pub unsafe fn set_library_defaults() {
+pub(super) unsafe fn set_library_defaults() {
     for (name, value) in unset(OF_EVERY_PROCESS) {
         // SAFETY: the caller's contract is the same.
         unsafe { env::set_var(name, value) };

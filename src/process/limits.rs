@@ -2,24 +2,16 @@
 
 use std::fs::read_to_string;
 use std::path::Path;
-use std::sync::OnceLock;
 
-use nix::sys::resource::{Resource, getrlimit};
+use nix::unistd::{SysconfVar, sysconf};
 
-use crate::error::{Cause, Context, Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::spelling::Bytes;
+use crate::ulimit::{InForce, Ulimit};
 
-static THREADS: OnceLock<usize> = OnceLock::new();
-
-/// Applies `--threads`. Call it before any parallel work.
-pub fn set_threads(count: usize) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(*THREADS.get_or_init(|| count));
-    pool.build_global().with_context(|| format!("cannot start {count} threads"))
-}
-
-/// How many threads parallel work uses. Asking starts none.
-pub fn threads() -> usize {
-    *THREADS.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+/// 4 KiB on x86-64, and often 64 KiB on Arm.
+pub fn page_size() -> usize {
+    sysconf(SysconfVar::PAGE_SIZE).ok().flatten().expect("Linux has a page size") as usize
 }
 
 pub fn host_name() -> String {
@@ -28,16 +20,21 @@ pub fn host_name() -> String {
 
 /// Bytes that can still be allocated and touched without meeting the out-of-memory killer.
 pub fn free_memory() -> u64 {
+    tightest_room().0
+}
+
+/// The least room under any limit, and that limit if it is one of `ulimit`'s.
+fn tightest_room() -> (u64, Option<InForce>) {
     let system = field("/proc/meminfo", "MemAvailable:").map(|kib| kib << 10);
     let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let address_space = getrlimit(Resource::RLIMIT_AS)
-        .ok()
-        .and_then(|(limit, _)| Some(limit.saturating_sub(field("/proc/self/status", "VmSize:")? << 10)));
-    [system, cgroup_room(Path::new("/sys/fs/cgroup"), &groups), address_space]
-        .into_iter()
-        .flatten()
-        .min()
-        .unwrap_or(u64::MAX)
+    let of_the_host = [system, cgroup_room(Path::new("/sys/fs/cgroup"), &groups)];
+    let under = |(limit, used): (Ulimit, &str)| {
+        let limit = limit.in_force()?;
+        Some((limit.most.saturating_sub(field("/proc/self/status", used)? << 10), Some(limit)))
+    };
+    let of_ulimit = [(Ulimit::AddressSpace, "VmSize:"), (Ulimit::Data, "VmData:")].into_iter().filter_map(under);
+    let rooms = of_the_host.into_iter().flatten().map(|room| (room, None)).chain(of_ulimit);
+    rooms.min_by_key(|(room, _)| *room).unwrap_or((u64::MAX, None))
 }
 
 /// Refuses `job` ("sorting 5 keys") at once if it needs more host memory than is free.
@@ -46,12 +43,12 @@ pub fn require_memory(bytes: u128, job: impl std::fmt::Display) -> Result<()> {
     if bytes < 16 << 20 {
         return Ok(());
     }
-    let free = u128::from(free_memory());
-    if bytes > free {
-        let (needed, left) = (Bytes(bytes), Bytes(free));
-        let error =
-            Error::new(format!("{job} needs {bytes} bytes ({needed}) of host memory, and {free} ({left}) are free"));
-        return Err(error.because(Cause::HostMemory).hint("use less data, or give the job more memory"));
+    let (free, limit) = tightest_room();
+    if bytes > free.into() {
+        let (needed, left) = (Bytes(bytes), Bytes(free.into()));
+        let mut message = format!("{job} needs {bytes} bytes ({needed}) of host memory, and {free} ({left}) are free");
+        message.extend(limit.map(|limit| format!("; {limit}")));
+        return Err(Error::new(message).because(Cause::HostMemory).hint("use less data, or give the job more memory"));
     }
     Ok(())
 }

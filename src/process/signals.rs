@@ -1,31 +1,27 @@
-//! Turns signals into ordinary code on a thread of their own, started when first needed.
+//! Turns SIGINT, SIGTERM and SIGHUP into ordinary code on a thread of their own, started when first needed.
 
-use std::io::Read;
-use std::ops::Range;
-use std::os::fd::IntoRawFd;
-use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use nix::errno::Errno;
-use nix::libc::{self, c_int, c_void, siginfo_t};
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+use nix::libc::{self, c_int};
+use nix::sys::signal::Signal;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
 
-use super::{abort, die_of, lock};
-use crate::error::Error;
+use super::exit::abort;
+use super::{die_of, lock, spawn};
+use crate::error::{Context, Result};
 
 type Handler = Arc<dyn Fn(Signal) + Send + Sync>;
 
-static PIPE: AtomicI32 = AtomicI32::new(-1);
-static FAULT_ADDRESS: AtomicUsize = AtomicUsize::new(0);
 static HANDLER: Mutex<Option<Handler>> = Mutex::new(None);
-static MAPPED: Mutex<Vec<(Range<usize>, String)>> = Mutex::new(Vec::new());
 
 /// While it lives, SIGINT, SIGTERM and SIGHUP go to a handler and do not end the process.
 #[must_use]
 pub struct Interception(Option<Handler>);
 
 impl Interception {
-    /// `handler` is ordinary code on another thread. It may call [`die_of`].
+    /// `handler` is ordinary code on another thread.
     pub fn new(handler: impl Fn(Signal) + Send + Sync + 'static) -> Self {
         supervise();
         Self(lock(&HANDLER).replace(Arc::new(handler)))
@@ -38,92 +34,66 @@ impl Drop for Interception {
     }
 }
 
-/// While it lives, a bus fault inside a file's mapping is an error that names the file.
+/// While it lives, a first signal only asks the work to finish early. A second ends the process.
 #[must_use]
-pub struct MappedFile(usize);
-
-impl MappedFile {
-    pub fn new(name: String, bytes: &[u8]) -> Self {
-        supervise();
-        let start = bytes.as_ptr() as usize;
-        lock(&MAPPED).push((start..start + bytes.len(), name));
-        Self(start)
-    }
-
-    pub fn truncated(name: &str) -> Error {
-        Error::new(format!("{name}: the file was truncated or became unreadable while it was being read"))
-            .hint("run again when nothing is writing to it")
-    }
+pub struct Interruption {
+    happened: Arc<AtomicBool>,
+    _interception: Interception,
 }
 
-impl Drop for MappedFile {
-    fn drop(&mut self) {
-        lock(&MAPPED).retain(|(range, _)| range.start != self.0);
-    }
-}
-
-pub(super) fn supervise() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        let (mut reader, writer) = std::io::pipe().unwrap_or_else(|cause| abort(&cause.into()));
-        PIPE.store(writer.into_raw_fd(), Ordering::SeqCst);
-        std::thread::spawn(move || {
-            let mut number = [0];
-            while reader.read_exact(&mut number).is_ok() {
-                if let Ok(signal) = Signal::try_from(c_int::from(number[0])) {
-                    respond(signal);
-                }
+impl Interruption {
+    pub fn new() -> Self {
+        let happened = Arc::new(AtomicBool::new(false));
+        let flag = Arc::clone(&happened);
+        let _interception = Interception::new(move |signal| {
+            if flag.swap(true, Ordering::Relaxed) {
+                die_of(signal);
             }
         });
-        let action = SigAction::new(SigHandler::SigAction(forward), SaFlags::SA_RESTART, SigSet::empty());
-        for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGBUS, Signal::SIGXFSZ] {
-            // SAFETY: `forward` makes only async-signal-safe calls.
-            unsafe {
-                // What the caller had ignored, as nohup does, stays ignored.
-                if let Ok(old) = sigaction(signal, &action)
-                    && matches!(old.handler(), SigHandler::SigIgn)
-                {
-                    let _ = sigaction(signal, &old);
-                }
-            }
-        }
-    });
+        Self { happened, _interception }
+    }
+
+    pub fn happened(&self) -> bool {
+        self.happened.load(Ordering::Relaxed)
+    }
 }
 
-extern "C" fn forward(number: c_int, info: *mut siginfo_t, _: *mut c_void) {
-    let errno = Errno::last_raw();
-    // SAFETY: the kernel passes a valid `info`; `mend`, write and pause are async-signal-safe.
-    unsafe {
-        if number == libc::SIGBUS {
-            if super::tolerant::mend((*info).si_addr() as usize) {
-                return Errno::set_raw(errno);
-            }
-            FAULT_ADDRESS.store((*info).si_addr() as usize, Ordering::SeqCst);
-        }
-        libc::write(PIPE.load(Ordering::SeqCst), [number as u8].as_ptr().cast(), 1);
-        // Returning would only fault again.
-        if number == libc::SIGBUS {
-            loop {
-                libc::pause();
-            }
-        }
+/// Lets a write past `ulimit -f` fail like one to a full disk. Unlike ignoring the signal, children do not inherit it.
+pub(super) fn survive_file_limit() {
+    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+}
+
+/// Without the thread no clean-up can be promised, so failing to start it ends the process.
+pub(super) fn supervise() {
+    if let Err(error) = try_to_supervise() {
+        abort(error);
     }
-    Errno::set_raw(errno);
+}
+
+pub(super) fn try_to_supervise() -> &'static Result<()> {
+    static STARTED: OnceLock<Result<()>> = OnceLock::new();
+    STARTED.get_or_init(|| {
+        // The handlers come after the thread, so that a failure to start it leaves the signals as they were.
+        let mut signals = Signals::new([0; 0]).context("cannot prepare for signals")?;
+        let handle = signals.handle();
+        spawn(move || signals.forever().flat_map(Signal::try_from).for_each(respond))?;
+        for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)) {
+            handle.add_signal(signal)?;
+        }
+        Ok(())
+    })
+}
+
+/// What the caller has ignored, as nohup does, stays ignored.
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: zeroes are a valid `sigaction`, and with no new action the call changes nothing.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 fn respond(signal: Signal) {
-    // The write that passed `ulimit -f` fails too, and is reported like one to a full disk.
-    if signal == Signal::SIGXFSZ {
-        return;
-    }
-    if signal == Signal::SIGBUS {
-        let address = FAULT_ADDRESS.load(Ordering::SeqCst);
-        let file = lock(&MAPPED).iter().find(|(range, _)| range.contains(&address)).cloned();
-        match file {
-            Some((_, name)) => abort(&MappedFile::truncated(&name)),
-            None => die_of(signal),
-        }
-    }
     let handler = lock(&HANDLER).clone();
     match handler {
         Some(handler) => handler(signal),

@@ -28,8 +28,9 @@ pub struct TolerantMap<'a> {
 impl<'a> TolerantMap<'a> {
     /// None if the file cannot be mapped, or too many are.
     pub fn new(file: &'a File) -> Option<Self> {
-        super::signals::supervise();
-        // SAFETY: the bytes are only ever taken as plain data, and `with` discards what came of lost ones.
+        super::bus_fault::catch();
+        // SAFETY: not wholly. A truncation or a rewrite changes bytes that Rust takes for fixed. They are only ever
+        // taken as plain data, and `with` discards what came of lost ones; a rewrite in place goes unnoticed.
         let map = unsafe { Mmap::map(file) }.ok()?;
         let slot =
             SLOTS.iter().find(|slot| slot.start.compare_exchange(0, map.as_ptr().addr(), SeqCst, SeqCst).is_ok())?;

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::channel::Channel;
-use super::{Child, environment, myself, phase};
+use super::{Child, deadline, environment, myself, phase};
 use crate::error::{Cause, Context, Error, Result, Status};
 
 /// How long after closing its socket a worker may take to be reported dead.
@@ -134,10 +134,11 @@ impl Worker {
     }
 }
 
-/// Answers each request in turn, until the parent goes.
+/// Answers each request in turn, until the parent goes. Only the parent's patience limits a hang.
 pub fn serve<R: DeserializeOwned>(mut answer: impl FnMut(R) -> Result<Value>) -> Result<()> {
     // A crash is an expected outcome, and a core of a process with a GPU's mappings is huge.
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
+    deadline::leave_stalls_to_parent();
     let mut channel = join_parent()?;
     while let Some(request) = channel.receive().context("a worker is for hpcx's own use")? {
         channel.send(&answer(request))?;

@@ -1,9 +1,11 @@
-//! The one sampler that times every command, and the statistics of its samples.
+//! When to stop sampling, for every command, and the statistics of the samples.
 
 mod gpu;
+mod series;
 mod stats;
 
 pub use gpu::GpuTimer;
+pub use series::{EvenBatches, Series};
 pub use stats::Stats;
 
 use std::time::{Duration, Instant};

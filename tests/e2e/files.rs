@@ -175,7 +175,10 @@ fn a_full_disk_is_an_error_that_keeps_the_old_file() {
         let command = scratch.command(&format!("{ZEROS} --per-warp -o {name}"));
         let ran = limited(command, Resource::RLIMIT_FSIZE, 4096).ran();
         ran.exits(2);
-        assert_eq!(ran.stderr, format!("error: cannot write {name}: File too large (os error 27)\n"));
+        assert_eq!(
+            ran.stderr,
+            format!("error: cannot write {name}: File too large (os error 27); `ulimit -f` allows 4096 bytes a file\n")
+        );
         assert_eq!((scratch.read(name), names(&scratch)), ("old".into(), vec![name.into(), "zeros.bin".into()]));
         fs::remove_file(old).unwrap();
     }
@@ -218,7 +221,7 @@ fn a_signal_while_writing_leaves_the_old_file_alone() {
 fn what_does_not_fit_in_memory_is_refused() {
     let scratch = Scratch::new();
     scratch.write("large.gz", gzip(&"1\n".repeat(4 << 20)).repeat(64));
-    scratch.write("large.txt", "1\n".repeat(24 << 20));
+    scratch.write("large.txt", "1\n".repeat(36 << 20));
     for name in ["large.gz", "large.txt"] {
         let command = scratch.command(&format!("warpsum {name} --device cpu --threads 1"));
         limited(command, Resource::RLIMIT_AS, 320 * MIB).ran().fails(2, "of host memory");

@@ -115,7 +115,7 @@ fn a_bad_input_is_named_and_the_rest_are_searched() {
     scratch.write("cut.gz", &gzip(b"some lines\nof text\n")[..20]);
     scratch.write("log.zst", b"\x28\xb5\x2f\xfd....");
     scratch.write("folder/file", "");
-    for (name, cause) in [("gone", "No such file"), ("cut.gz", "cut off"), ("log.zst", "zstdcat"), ("folder", "-r")] {
+    for (name, cause) in [("gone", "No such file"), ("cut.gz", "cut off"), ("log.zst", "damaged"), ("folder", "-r")] {
         let ran = scratch.run(&format!("wildcard -c a*b {name} two"));
         ran.fails(2, cause);
         assert!(ran.stderr.contains(name) && ran.stdout == "two:1\n", "{ran:?}");

@@ -8,7 +8,7 @@ use super::WidthArgs;
 use crate::cli::Ui;
 use crate::cli::files::{InputArgs, OutputArgs};
 use crate::compute::radix::{Digit, numbers};
-use crate::data::{Answer, Column, Field, random};
+use crate::data::{Answer, Column, Field, Width, random};
 use crate::error::{Context, Result};
 
 /// Print the digits of numbers in a base that is a power of two
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(value_name = "NUMBER", required_unless_present = "file")]
     numbers: Vec<String>,
 
-    /// Read the numbers from a file of one column: .npy, .bin or text, also gzipped; - is stdin
+    /// Read the numbers from a file of one column: .npy, .bin or text, also compressed; - is stdin
     #[arg(long, conflicts_with = "numbers")]
     file: Option<PathBuf>,
 
@@ -72,9 +72,9 @@ pub fn run(args: &Args, ui: &Ui) -> Result<()> {
 
 /// Row after row.
 fn digits_of(column: &Column, wanted: &[Digit]) -> Result<Vec<u32>> {
-    let bits = |row: usize| match column.dtype().size() {
-        4 => cast_slice::<u8, u32>(column.bytes())[row].into(),
-        _ => cast_slice::<u8, u64>(column.bytes())[row],
+    let bits = |row: usize| match column.dtype().width() {
+        Width::Four => cast_slice::<u8, u32>(column.bytes())[row].into(),
+        Width::Eight => cast_slice::<u8, u64>(column.bytes())[row],
     };
     let digit = |at: usize| wanted[at % wanted.len()].of(bits(at / wanted.len())) as u32;
     random::generate(column.len() * wanted.len(), |at| digit(at as usize))

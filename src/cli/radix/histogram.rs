@@ -18,7 +18,7 @@ use crate::error::Result;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The keys: .npy, .bin or text, also gzipped; - is stdin
+    /// The keys: .npy, .bin or text, also compressed; - is stdin
     #[arg(conflicts_with = "n")]
     file: Option<PathBuf>,
 

@@ -20,7 +20,7 @@ use crate::sink::{Sink, Unit};
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The keys, or a table of them: .npy, .bin, .npz or text, also gzipped; - is stdin
+    /// The keys, or a table of them: .npy, .bin, .npz or text, also compressed; - is stdin
     #[arg(conflicts_with = "n")]
     file: Option<PathBuf>,
 
@@ -78,7 +78,7 @@ fn sort_file(args: &Args, source: Pairs, has_values: bool, ui: &Ui) -> Result<()
     let shape = Shape { len: keys.len(), key_size: keys.dtype().size(), value_size };
     let device = args.device.device.for_job(radix::sort_job(shape), ui)?;
     let facts = json!({"items": keys.len(), "dtype": keys.dtype(), "device": device.hardware().name});
-    let columns = output.compute(|| with_column!(keys, keys => sorted(args, &device, keys.into_vec(), values, ui)))?;
+    let columns = output.compute(|| with_column!(keys, keys => sorted(args, &device, keys.into_vec()?, values, ui)))?;
     output.copied(device.copy_time());
     let fields: Vec<Field> = columns.iter().map(|(name, column)| Field::column(name, column)).collect();
     output.write("radix sort", Answer::Columns(&fields), facts)
@@ -101,7 +101,7 @@ fn sorted<K: Element>(
         return Ok(vec![("key", keys.into())]);
     };
     let values = with_column!(values, values => {
-        let mut values = values.into_vec();
+        let mut values = values.into_vec()?;
         radix::sort(device, &mut keys, &mut values, args.descending, progress)?;
         Column::from(values)
     });

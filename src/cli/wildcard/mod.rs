@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(required_unless_present = "patterns")]
     pattern: Option<OsString>,
 
-    /// Files to search, plain or gzip; - is stdin [default: stdin, or with -r the current directory]
+    /// Files to search, plain or compressed; - is stdin [default: stdin, or with -r the current directory]
     #[arg(value_name = "FILE", conflicts_with = "string")]
     files: Vec<PathBuf>,
 

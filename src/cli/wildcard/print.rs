@@ -5,8 +5,9 @@ use std::io::{self, BufWriter, Write};
 
 use serde::Serialize;
 
-use crate::cli::ui::{Format, Stdout};
+use crate::cli::ui::Format;
 use crate::error::Error;
+use crate::process::Outlet;
 use crate::report::Report;
 use crate::spelling::csv_text;
 use crate::text::wildcard::{Batch, Query, content};
@@ -51,7 +52,7 @@ struct JsonFile {
 }
 
 pub struct Printer<'a> {
-    out: BufWriter<Stdout>,
+    out: BufWriter<Outlet<io::Stdout>>,
     format: Format,
     show: Show,
     style: Style,
@@ -65,7 +66,7 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(format: Format, show: Show, style: Style, query: &'a Query) -> io::Result<Self> {
         let format = if show == Show::Nothing { Format::Table } else { format };
-        let mut out = BufWriter::with_capacity(128 << 10, Stdout);
+        let mut out = BufWriter::with_capacity(128 << 10, Outlet(io::stdout()));
         match (format, show) {
             (Format::Table, _) => {}
             (Format::Json, Show::Lines) => write!(out, "{}{{\"matches\":[", envelope()?.0)?,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::workload::{Batch, Distribution, Workload};
 use super::{Answers, Mode, Spec, Word, cpu, gpu};
-use crate::data::DType;
+use crate::data::{DType, Width};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result};
 use crate::process::require_memory;
@@ -37,7 +37,10 @@ pub struct Footprint {
 
 /// The measurements are `hash-build`, `hash-hit` and `hash-miss`.
 pub fn benchmark(device: &Device, benchmark: &Benchmark) -> Result<(Footprint, Vec<Measurement>)> {
-    if benchmark.dtype.size() == 4 { run::<u32>(device, benchmark) } else { run::<u64>(device, benchmark) }
+    match benchmark.dtype.width() {
+        Width::Four => run::<u32>(device, benchmark),
+        Width::Eight => run::<u64>(device, benchmark),
+    }
 }
 
 /// The data, with the means to check what a table makes of it.

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
 use rayon::prelude::*;
 
-use crate::data::{Column, DType, Element, random, with_dtype};
+use crate::data::{Column, DType, Element, Width, random, with_dtype};
 use crate::error::Result;
 
 pub trait Word: Element + Ord + Hash {
@@ -59,9 +59,9 @@ pub fn column<W: Word>(words: Vec<W>, dtype: DType) -> Column {
     }
     with_dtype!(dtype, T => bytemuck::try_cast_vec::<W, T>(words).unwrap_or_else(|(_, words)| {
         let mut items: Vec<T> = zeroed_vec(words.len());
-        match dtype.size() {
-            4 => resized::<W, u32>(&words, cast_slice_mut(&mut items)),
-            _ => resized::<W, u64>(&words, cast_slice_mut(&mut items)),
+        match dtype.width() {
+            Width::Four => resized::<W, u32>(&words, cast_slice_mut(&mut items)),
+            Width::Eight => resized::<W, u64>(&words, cast_slice_mut(&mut items)),
         }
         items
     }).into())

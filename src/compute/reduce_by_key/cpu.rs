@@ -9,6 +9,7 @@ use super::Input;
 use super::fold::{Fold, with_fold};
 use super::runs::Runs;
 use super::tree::OpenRun;
+use crate::data::Width;
 use crate::device::vectorised;
 use crate::error::Result;
 use crate::process::require_memory;
@@ -19,9 +20,9 @@ const WORD: usize = u64::BITS as usize;
 const CHUNK: usize = 1 << 16;
 
 pub fn reduce(input: &Input) -> Result<Runs> {
-    match input.key_dtype.size() {
-        4 => reduce_keyed::<u32>(cast_slice(input.keys), input),
-        _ => reduce_keyed::<u64>(cast_slice(input.keys), input),
+    match input.key_dtype.width() {
+        Width::Four => reduce_keyed::<u32>(cast_slice(input.keys), input),
+        Width::Eight => reduce_keyed::<u64>(cast_slice(input.keys), input),
     }
 }
 

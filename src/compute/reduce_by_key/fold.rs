@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::runs::Kind;
 use super::tuning::{CANONICAL_NAN, Order};
-use crate::data::DType;
+use crate::data::{DType, Width};
 
 /// Up to this many items of 32 bits, no sum can leave an i64.
 const NARROW_SUM_ITEMS: usize = 1 << 31;
@@ -16,7 +16,7 @@ macro_rules! with_fold {
     ($pass:expr, $fold:ident => $body:expr) => {{
         use $crate::compute::reduce_by_key::fold::{Count, Extreme, FloatSum, Pass, Sum};
         use $crate::compute::reduce_by_key::tuning::Order;
-        use $crate::data::DType;
+        use $crate::data::{DType, Width};
         macro_rules! bound {
             ($value:expr) => {{
                 let $fold = $value;
@@ -34,9 +34,9 @@ macro_rules! with_fold {
             Pass::WideSum(DType::U64) => bound!(Sum::<u64, i128>::NEW),
             Pass::WideSum(DType::I64) => bound!(Sum::<i64, i128>::NEW),
             pass @ (Pass::Sum(_) | Pass::WideSum(_)) => unreachable!("Pass::sum never gives {pass:?}"),
-            pass @ (Pass::Min(dtype) | Pass::Max(dtype)) => match dtype.size() {
-                4 => bound!(Extreme::<u32>::new(Order::of(pass))),
-                _ => bound!(Extreme::<u64>::new(Order::of(pass))),
+            pass @ (Pass::Min(dtype) | Pass::Max(dtype)) => match dtype.width() {
+                Width::Four => bound!(Extreme::<u32>::new(Order::of(pass))),
+                Width::Eight => bound!(Extreme::<u64>::new(Order::of(pass))),
             },
         }
     }};
@@ -191,7 +191,10 @@ impl Order {
         Self {
             flip: if matches!(pass, Pass::Min(_)) { !rising } else { rising },
             magnitude: if dtype.is_float() { sign - 1 } else { 0 },
-            infinity: if dtype.size() == 4 { f32::INFINITY.to_bits().into() } else { f64::INFINITY.to_bits() },
+            infinity: match dtype.width() {
+                Width::Four => f32::INFINITY.to_bits().into(),
+                Width::Eight => f64::INFINITY.to_bits(),
+            },
         }
     }
 }

@@ -9,7 +9,7 @@ use super::tuning::{
     NARROW_ITEMS, NARROW_ROW_BYTES, Order, PLACED_TILES, Places, RECORD_BYTES, STASH_ROWS, THREADS, TOTAL_BYTES,
     WIDE_ITEMS,
 };
-use crate::data::DType;
+use crate::data::{DType, Width};
 use crate::device::{Buffer, ByValue, Gpu, Kernel, Module, Span, module};
 use crate::error::{Error, Result};
 
@@ -42,7 +42,10 @@ impl<'a> Stage<'a> {
                 (format!("extreme_{}", 8 * dtype.size()), format!("place_extreme_{}", 8 * dtype.size()))
             }
         };
-        let module = if key_dtype.size() == 4 { &KEYS_32 } else { &KEYS_64 };
+        let module = match key_dtype.width() {
+            Width::Four => &KEYS_32,
+            Width::Eight => &KEYS_64,
+        };
         let row_bytes = key_dtype.size() + pass.total().size();
         let tile_items = THREADS * if row_bytes <= NARROW_ROW_BYTES { NARROW_ITEMS } else { WIDE_ITEMS };
         let reduce = gpu.kernel(module, &reduce)?.with_shared(tile_items * row_bytes)?;

@@ -116,14 +116,14 @@ pub fn group(device: &Device, keys: Column, values: Option<Column>) -> Result<(C
     require_memory(copies as u128, format_args!("grouping {} keys", keys.len()))?;
     let Some(values) = values else { return Ok((sorted::<u32>(device, keys, &mut [])?, None)) };
     with_column!(values, values => {
-        let mut values = values.into_vec();
+        let mut values = values.into_vec()?;
         Ok((sorted(device, keys, &mut values)?, Some(values.into())))
     })
 }
 
 fn sorted<V: Pod>(device: &Device, keys: Column, values: &mut [V]) -> Result<Column> {
     with_column!(keys, keys => {
-        let mut keys = keys.into_vec();
+        let mut keys = keys.into_vec()?;
         radix::sort(device, &mut keys, values, false, &()).map(|()| keys.into())
     })
 }

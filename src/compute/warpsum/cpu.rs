@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::summand::{Sum, Summand, Total};
 use super::{GROUP, ROW_BYTES, ROWS, TILE_BYTES};
-use crate::data::DType;
+use crate::data::{DType, Width};
 use crate::device::vectorised;
 
 /// The tiles that a thread takes at a time; a power of two, so that they form a subtree.
@@ -45,9 +45,14 @@ pub fn per_warp<T: Summand>(items: &[T], sums: &mut [T::Sum]) {
 
 #[inline(always)]
 fn sum_integers<T: Summand>(items: &[T]) -> T::Sum {
-    if size_of::<T>() == 4 {
-        return items.iter().fold(T::Sum::zeroed(), |sum, item| sum + item.widen());
+    match T::DTYPE.width() {
+        Width::Four => items.iter().fold(T::Sum::zeroed(), |sum, item| sum + item.widen()),
+        Width::Eight => sum_wide_integers(items),
     }
+}
+
+#[inline(always)]
+fn sum_wide_integers<T: Summand>(items: &[T]) -> T::Sum {
     // Vectors have no carry between lanes, so the halves of 64-bit items are summed apart.
     // Flipping the sign bit adds 2^63 to a signed item and makes it unsigned.
     let bias = u64::from(T::DTYPE == DType::I64) << 63;

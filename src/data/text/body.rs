@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::cell::Kind;
 use super::chunk::{self, Part, Plan, Stop};
 use super::rows::{Fault, line_end};
-use crate::data::{Column, DType, Dictionary, Keys};
+use crate::data::{Column, DType, Dictionary, Keys, Width};
 use crate::error::Result;
 use crate::process::{require_memory, threads};
 
@@ -111,7 +111,10 @@ impl Growing {
     }
 
     fn is_narrow(&self) -> bool {
-        self.kind.dtype().size() == 4
+        match self.kind.dtype().width() {
+            Width::Four => true,
+            Width::Eight => false,
+        }
     }
 
     /// Its length and capacity.

@@ -1,19 +1,19 @@
 //! A file to write: a regular one is replaced whole or not at all; a device or FIFO is written directly.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use nix::sys::signal::Signal;
 use nix::sys::statfs::{PROC_SUPER_MAGIC, statfs};
 use nix::unistd::{AccessFlags, access};
 
 use super::binary::{Encoded, write_npz};
 use super::{Answer, TextStyle};
 use crate::error::{Context, Result, bail};
-use crate::process::{self, Cleanup};
+use crate::process::{self, Cleanup, Outlet};
 use crate::sink::{Sink, Unit};
+use crate::spelling::Printable;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -89,7 +89,10 @@ impl Destination {
         process::phase(format!("writing {}", self.path.display()));
         let mut write = || match &self.target {
             Some(target) => replace(target, fill),
-            None => fill(&mut Direct(File::options().append(true).open(&self.path)?)),
+            None => match File::options().append(true).open(&self.path)? {
+                terminal if terminal.is_terminal() => fill(&mut Printable::new(Outlet(terminal))),
+                other => fill(&mut Outlet(other)),
+            },
         };
         write().with_context(|| format!("cannot write {}", self.path.display()))
     }
@@ -132,7 +135,7 @@ fn directory(file: &Path) -> &Path {
 fn replace(target: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>) -> Result<()> {
     let old = fs::metadata(target).ok();
     let mode = old.as_ref().map_or(0o666, |old| old.mode() & 0o777);
-    // The clean-up is in place before the file is, so that no signal can come between them.
+    let held = process::postpone_ending();
     let (mut file, temporary, cleanup) = tempfile::Builder::new()
         .prefix(".hpcx-")
         .rand_bytes(16)
@@ -145,6 +148,7 @@ fn replace(target: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>) ->
         })?
         .into_parts()
         .0;
+    drop(held);
     if let Some(old) = old {
         // Only root may give a file away, and some file systems have neither owners nor modes.
         let _ = fchown(&file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(&file, None, Some(old.gid())));
@@ -156,20 +160,4 @@ fn replace(target: &Path, fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>) ->
     fs::rename(temporary, target)?;
     cleanup.cancel();
     Ok(())
-}
-
-/// A closed pipe ends the program quietly, as it does on stdout.
-struct Direct(File);
-
-impl Write for Direct {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self.0.write(bytes) {
-            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => process::die_of(Signal::SIGPIPE),
-            written => written,
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

@@ -170,13 +170,16 @@ impl Cluster {
     }
 }
 
-/// Maps on a thread for each item, a few dozen at a time.
+/// Maps on a thread for each item, a few dozen at a time. An item that gets no thread is done on this one.
 fn together<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let mut results = Vec::new();
     for batch in items.chunks(32) {
         thread::scope(|scope| {
-            let threads: Vec<_> = batch.iter().map(|item| scope.spawn(|| job(item))).collect();
-            results.extend(threads.into_iter().map(|thread| thread.join().expect("a panic ends the process")));
+            let threads: Vec<_> = batch.iter().map(|item| process::spawn_scoped(scope, || job(item))).collect();
+            results.extend(threads.into_iter().zip(batch).map(|(thread, item)| match thread {
+                Ok(thread) => thread.join().expect("a panic ends the process"),
+                Err(_) => job(item),
+            }));
         });
     }
     results

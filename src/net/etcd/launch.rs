@@ -225,8 +225,8 @@ impl<'a> Launch<'a> {
         })
     }
 
-    /// Passes signals on until etcd ends, and then ends as it did. Returns at once if it is detached.
-    pub fn attend(self) -> Result<()> {
+    /// Passes signals on until etcd ends, and returns the one that ended it. Returns at once if it is detached.
+    pub fn attend(self) -> Result<Option<Signal>> {
         process::phase(format!("running {}", self.spec.name));
         let shared = Arc::clone(&self.stake);
         let interception = Interception::new(move |signal| {
@@ -236,7 +236,7 @@ impl<'a> Launch<'a> {
         });
         let (status, outcome, signal) = loop {
             let mut stake = self.stake();
-            let Some(server) = &mut stake.server else { return Ok(()) };
+            let Some(server) = &mut stake.server else { return Ok(None) };
             if let Some(status) = server.ended() {
                 break (status, server.check(), stake.signal);
             }
@@ -245,12 +245,12 @@ impl<'a> Launch<'a> {
         };
         drop(interception);
         match signal {
-            Some(signal) if status.signal() == Some(signal as i32) => process::die_of(signal),
+            Some(signal) if status.signal() == Some(signal as i32) => Ok(Some(signal)),
             _ if status.success() => {
                 self.narrator.step("etcd has stopped, as it does when its member is removed");
-                Ok(())
+                Ok(None)
             }
-            _ => outcome.map_err(|error| error.hint(format!("see {}", self.spec.log.display()))),
+            _ => outcome.map(|()| None).map_err(|error| error.hint(format!("see {}", self.spec.log.display()))),
         }
     }
 }

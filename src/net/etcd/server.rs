@@ -21,7 +21,7 @@ use nix::unistd::{Pid, setsid};
 use super::Patience;
 use super::spec::RESERVED;
 use crate::error::{Cause, Context, Error, Result, bail};
-use crate::process::Watch;
+use crate::process::{Watch, refusal};
 use crate::sink::Sink;
 
 /// From <fcntl.h>; the libc crate lacks it.
@@ -46,6 +46,9 @@ pub(super) fn check_version(program: &Path) -> Result<()> {
         command.env_remove(name);
     }
     let output = command.arg("--version").stdin(Stdio::null()).output().map_err(|cause| {
+        if cause.kind() == ErrorKind::WouldBlock {
+            return refusal(cause);
+        }
         let why = if cause.kind() == ErrorKind::NotFound { "not found".to_owned() } else { cause.to_string() };
         Error::unavailable(format!("cannot run {}: {why}", program.display())).hint(INSTALL)
     })?;
@@ -100,7 +103,7 @@ impl Server {
                 Ok(())
             });
         }
-        let child = command.spawn().with_context(|| format!("cannot start {}", words[0].display()))?;
+        let child = command.spawn().map_err(refusal).with_context(|| format!("cannot start {}", words[0].display()))?;
         Ok(Self { child, tether, log: log.to_owned(), log_start })
     }
 

@@ -16,7 +16,7 @@ const BRIDGES: [&str; 10] =
 /// The loopback address that this host's name resolves to, if it does.
 pub fn own_name_on_loopback() -> Option<IpAddr> {
     let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send((process::host_name(), 0).to_socket_addrs()));
+    process::spawn(move || sender.send((process::host_name(), 0).to_socket_addrs())).ok()?;
     let addresses = receiver.recv_timeout(PATIENCE).ok()?.ok()?;
     addresses.map(|address| address.ip()).find(IpAddr::is_loopback)
 }

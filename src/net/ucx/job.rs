@@ -1,7 +1,5 @@
 //! What is done over a link: one message, or a sweep of latency and bandwidth.
 
-use std::time::{Duration, Instant};
-
 use serde::{Deserialize, Serialize};
 
 use super::choice::{Wish, mode_for};
@@ -13,14 +11,7 @@ use crate::device::Hardware;
 use crate::error::Result;
 use crate::report::Measurement;
 use crate::sink::{Sink, Unit};
-use crate::timing::Stats;
-
-/// A batch is sized to take about this long: far below the deadline, far above the cost of starting it.
-const BATCH_US: f64 = 10_000.0;
-/// Without `--iterations`, each figure gets this long, and at least this many batches.
-const BUDGET: Duration = Duration::from_millis(100);
-const FEWEST_BATCHES: usize = 3;
-const FEWEST_PER_BATCH: usize = 16;
+use crate::timing::{EvenBatches, Stats};
 
 pub struct Job {
     pub wish: Wish,
@@ -131,29 +122,9 @@ fn ping(link: &mut Link, bytes: usize, mode: Mode, iterations: Option<usize>) ->
 }
 
 /// The microseconds of each round trip, or for each message of each stream.
-fn sample(link: &mut Link, mut batch: Batch, iterations: Option<usize>) -> Result<Vec<f64>> {
-    let most = if let Pattern::Stream = batch.pattern { MOST_STREAMED } else { MOST_TRIPS };
-    let most = most.min(iterations.unwrap_or(most));
-    // Batches that grow until they take long enough are the warm-up.
-    let mut best_us = f64::INFINITY;
-    let size = loop {
-        best_us = best_us.min(link.run(batch)?.iter().sum::<f64>() / batch.count as f64);
-        let fitting = ((BATCH_US / best_us) as usize).clamp(FEWEST_PER_BATCH.min(most), most);
-        if 2 * batch.count >= fitting {
-            break fitting;
-        }
-        batch.count = fitting.min(16 * batch.count);
-    };
-    let (mut samples, mut sent, mut batches, began) = (Vec::new(), 0, 0, Instant::now());
-    while iterations.map_or_else(|| batches < FEWEST_BATCHES || began.elapsed() < BUDGET, |wanted| sent < wanted) {
-        // Batches are kept equal, since a short stream would read slow.
-        batch.count = iterations.map_or(size, |wanted| (wanted - sent) / (wanted - sent).div_ceil(size));
-        let times = link.run(batch)?;
-        let messages_in_each = (batch.count / times.len().max(1)) as f64;
-        samples.extend(times.into_iter().map(|us| us / messages_in_each));
-        (sent, batches) = (sent + batch.count, batches + 1);
-    }
-    Ok(samples)
+fn sample(link: &mut Link, batch: Batch, trials: Option<usize>) -> Result<Vec<f64>> {
+    let longest = if let Pattern::Stream = batch.pattern { MOST_STREAMED } else { MOST_TRIPS };
+    EvenBatches { trials, longest }.sample(|count| link.run(Batch { count, ..batch }))
 }
 
 impl Outcome {

@@ -15,6 +15,7 @@ use super::traffic::{Batch, Role, Traffic};
 use crate::error::{Context, Result, bail};
 use crate::net::group::cpus;
 use crate::process::channel::{first_readable, first_ready};
+use crate::process::postpone_ending;
 use crate::process::worker::join_parent;
 
 /// Between requests UCX gets a turn this often, since the other end may be waiting for an acknowledgement.
@@ -55,7 +56,10 @@ pub struct Listing {
 /// Answers the requests on stdin, which is a socket, until it ends.
 pub fn serve(library: Option<&Path>) -> Result<()> {
     let (stdin, mut channel) = (std::io::stdin(), join_parent()?);
-    let opened = Library::find(library).and_then(|library| Domains::open(library).context("cannot start UCX"));
+    let opened = Library::find(library).and_then(|library| {
+        let _held = postpone_ending();
+        Domains::open(library).context("cannot start UCX")
+    });
     channel.send(&opened.as_ref().map(listing))?;
     let Ok(domains) = opened else { return Ok(()) };
 
@@ -70,6 +74,8 @@ pub fn serve(library: Option<&Path>) -> Result<()> {
         }
         let Some(request) = channel.receive()? else { return Ok(()) };
         connected = !matches!(request, Request::Open(_) | Request::Offer(_));
+        // As it sets up, UCX makes files in /dev/shm, which it unlinks a moment later.
+        let _held = (!connected || matches!(request, Request::Connect(..))).then(postpone_ending);
         channel.send(&answer(request, &domains, &mut traffic, &abandoned))?;
     }
 }

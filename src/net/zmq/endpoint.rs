@@ -99,6 +99,7 @@ impl Endpoint {
     }
 
     fn bind(&self, socket: &zmq::Socket) -> Result<Attached> {
+        let _held = process::postpone_ending();
         match &self.place {
             Place::Tcp { host, .. } => socket.set_ipv6(host.contains(':'))?,
             Place::Ipc(path) if path == "*" => {}
@@ -116,7 +117,7 @@ impl Endpoint {
         })?;
         let address = socket.get_last_endpoint()?.unwrap_or_else(|_| self.text.clone());
         let file = address.strip_prefix("ipc://").filter(|path| !path.starts_with('@'));
-        let _file = file.map(|path| remove_later(path.into(), self.text == "ipc://*"));
+        let _file = file.map(|path| remove_later(path.into()));
         Ok(Attached { address, _file })
     }
 }
@@ -142,13 +143,13 @@ fn make_room(path: &str) -> Result<()> {
     Ok(())
 }
 
-fn remove_later(path: PathBuf, with_directory: bool) -> Cleanup {
+fn remove_later(path: PathBuf) -> Cleanup {
     let identity = |path: &Path| fs::symlink_metadata(path).ok().map(|file| (file.ino(), file.modified().ok()));
     let ours = identity(&path);
     Cleanup::new(move || {
         // Another ZeroMQ program may have taken the path over.
-        if identity(&path) == ours && fs::remove_file(&path).is_ok() && with_directory {
-            let _ = path.parent().map(fs::remove_dir);
+        if identity(&path) == ours {
+            let _ = fs::remove_file(&path);
         }
     })
 }

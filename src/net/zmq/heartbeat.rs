@@ -70,7 +70,7 @@ struct Session<'a> {
 
 impl Heartbeat {
     pub fn run(&self, journal: &Journal, sink: &dyn Sink) -> Result<()> {
-        let socket = link::open(&zmq::Context::new(), zmq::STREAM)?;
+        let socket = link::open(&link::context()?, zmq::STREAM)?;
         // Left alone, TCP would wait ever longer between tries, and notice a return late.
         socket.set_connect_timeout(self.dead_after.clamp(Duration::from_secs(1), STALL).as_millis() as i32)?;
         // This closes the connection of a frozen peer whose host is gone.

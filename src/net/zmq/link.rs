@@ -1,5 +1,6 @@
 //! Sockets, and the events that libzmq reports about them.
 
+use std::io;
 use std::time::Instant;
 
 use nix::errno::Errno;
@@ -7,11 +8,26 @@ use zmq::SocketEvent::{self, *};
 
 use super::MAX_MESSAGE;
 use super::event::Value;
-use crate::error::{Context, Result, bail};
+use crate::error::{Context, Error, Result, bail};
+use crate::process;
+
+/// libzmq aborts if it cannot have its threads or descriptors, so both are tried first.
+pub(super) fn context() -> Result<zmq::Context> {
+    /// One for input and output, and one that closes sockets.
+    const THREADS: usize = 2;
+    /// Theirs, the context's, and those of its first few sockets and connections.
+    const DESCRIPTORS: usize = 20;
+    // This starts the thread for signals, which could otherwise take the room that was found.
+    let _held = process::postpone_ending();
+    let pipes: io::Result<Vec<_>> = (0..DESCRIPTORS / 2).map(|_| io::pipe()).collect();
+    pipes.map_err(Error::from).and_then(|_| process::require_threads(THREADS)).context("cannot start ZeroMQ")?;
+    Ok(zmq::Context::new())
+}
 
 /// A socket that accepts no outsize frame, and whose closing never waits.
 pub(super) fn open(context: &zmq::Context, kind: zmq::SocketType) -> Result<zmq::Socket> {
-    let socket = context.socket(kind).context("cannot open a ZeroMQ socket")?;
+    let socket =
+        context.socket(kind).map_err(|cause| Errno::from_raw(cause.to_raw())).context("cannot open a ZeroMQ socket")?;
     socket.set_linger(0)?;
     socket.set_maxmsgsize(MAX_MESSAGE as i64)?;
     Ok(socket)

@@ -27,7 +27,7 @@ pub struct Monitor {
 
 impl Monitor {
     pub fn run(&self, journal: &Journal, sink: &dyn Sink) -> Result<()> {
-        let context = zmq::Context::new();
+        let context = link::context()?;
         let socket = link::open(&context, self.kind.0)?;
         let reports = Reports::of(&context, &socket)?;
         let mut watch = Watch { reports, journal, diagnosis: Diagnosis::default(), met: false };

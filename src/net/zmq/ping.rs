@@ -1,7 +1,5 @@
 //! An echo server, and a client that times and checks round trips.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -10,7 +8,7 @@ use super::event::Value;
 use super::link::{self, Diagnosis, Reports};
 use super::{Endpoint, Journal, Side};
 use crate::error::{Context, Error, Result, bail};
-use crate::process::{self, Interception, STALL};
+use crate::process::{self, Interruption, STALL};
 use crate::sink::{Sink, Unit};
 use crate::timing::Stats;
 
@@ -29,7 +27,7 @@ pub fn serve(endpoint: &Endpoint, journal: &Journal) -> Result<()> {
 }
 
 fn listen(endpoint: &Endpoint) -> Result<(zmq::Socket, Attached)> {
-    let socket = link::open(&zmq::Context::new(), zmq::REP)?;
+    let socket = link::open(&link::context()?, zmq::REP)?;
     let attached = endpoint.attach(&socket, Side::Bind)?;
     Ok((socket, attached))
 }
@@ -74,14 +72,8 @@ impl Ping {
         let mut client = Client::new(&endpoint)?;
         client.await_server(&endpoint, sink)?;
 
-        let interrupted = Arc::new(AtomicBool::new(false));
-        let flag = Arc::clone(&interrupted);
-        let _interception = Interception::new(move |signal| {
-            if flag.swap(true, Ordering::Relaxed) {
-                process::die_of(signal);
-            }
-        });
-        let stop = || interrupted.load(Ordering::Relaxed);
+        let interruption = Interruption::new();
+        let stop = || interruption.happened();
         let progress = sink.progress("ping", self.count as u64, Unit::Steps);
         let mut tally = Tally { endpoint: endpoint.to_string(), ..Tally::default() };
         let (mut payload, mut times) = ((0..self.size).map(|at| (at % 251) as u8).collect::<Vec<_>>(), Vec::new());
@@ -129,7 +121,7 @@ impl Ping {
 fn own_server() -> Result<Endpoint> {
     let any_port: Endpoint = "tcp://127.0.0.1:*".parse().map_err(Error::new)?;
     let (socket, attached) = listen(&any_port)?;
-    thread::Builder::new().spawn(move || echo(&socket)).context("cannot start the server")?;
+    process::spawn(move || echo(&socket)).context("cannot start the server")?;
     Ok(any_port.as_attached(&attached))
 }
 
@@ -143,7 +135,7 @@ struct Client {
 
 impl Client {
     fn new(endpoint: &Endpoint) -> Result<Self> {
-        let context = zmq::Context::new();
+        let context = link::context()?;
         let socket = link::open(&context, zmq::DEALER)?;
         let reports = Reports::of(&context, &socket)?;
         endpoint.attach(&socket, Side::Connect)?;

@@ -1,10 +1,8 @@
 //! Host memory, with every thread at work.
 
-use rayon::prelude::*;
-
 use super::measured;
-use super::pattern::{Pattern, TASK, WORD};
-use crate::device::cpu;
+use super::pattern::{Pattern, WORD};
+use crate::device::{copy_in_parallel, cpu};
 use crate::error::{Context, Result};
 use crate::process::{require_memory, threads};
 use crate::report::Measurement;
@@ -20,7 +18,7 @@ pub fn measure(words: usize, sampler: &Sampler) -> Result<Vec<Measurement>> {
     })?;
     let read = sampler.wall(|| pattern.check(&from)).context("reading host memory")?;
     let copy = sampler.wall(|| {
-        to.par_chunks_mut(TASK).zip(from.par_chunks(TASK)).for_each(|(to, from)| to.copy_from_slice(from));
+        copy_in_parallel(&mut to, &from);
         Ok(())
     })?;
     pattern.check(&to).context("copying host memory")?;

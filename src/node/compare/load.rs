@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::data;
 use crate::error::{Context, Error, Result, bail};
 use crate::process;
 use crate::report::plot::Point;

@@ -8,7 +8,7 @@ pub use gpu::Wait;
 pub use ranks::Job;
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -19,12 +19,10 @@ use crate::net::group::Launcher;
 use crate::net::mpi::World;
 use crate::process::{self, Watch};
 use crate::report::Measurement;
-use crate::timing::{Sampler, Stats};
+use crate::timing::{Series, Stats};
 
-/// A 99th percentile needs far more samples than a median does: this many, or what fits the budget.
-const MOST: usize = 10_000;
-const FEWEST: usize = 10;
-const BUDGET: Duration = Duration::from_millis(500);
+/// A 99th percentile needs far more samples than a median does.
+const TAIL: Series = Series { trials: None, fewest: 10, most: 10_000, budget: Duration::from_millis(500) };
 
 #[derive(Default, Serialize)]
 pub struct Outcome {
@@ -76,15 +74,8 @@ pub fn run(choice: Choice, mpi_library: Option<&Path>, trials: Option<usize>) ->
     Ok(Some(outcome))
 }
 
-/// Samples `once`, which returns microseconds, after a short run that warms up and sets the pace.
+/// Samples `once`, which returns microseconds.
 fn sample(what: &str, trials: Option<usize>, mut once: impl FnMut() -> Result<f64>) -> Result<Stats> {
     let watch = Watch::new(format!("timing {what}"));
-    let mut once = || once().inspect(|_| watch.progress());
-    once()?;
-    let (start, mut warm_ups) = (Instant::now(), 0);
-    while warm_ups < MOST / 10 && start.elapsed() < BUDGET / 10 {
-        once()?;
-        warm_ups += 1;
-    }
-    Sampler::new(trials.or(Some((10 * warm_ups).max(FEWEST)))).sample(once)
+    Series { trials, ..TAIL }.sample_each(|| once().inspect(|_| watch.progress()))
 }

@@ -9,14 +9,14 @@ use std::time::{Duration, Instant};
 use nix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
-use super::{BUDGET, FEWEST, MOST};
+use super::TAIL;
 use crate::data::random::mix;
 use crate::device::cpu;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::net::mpi::{Identity, World};
 use crate::process::phase;
 use crate::report::Measurement;
-use crate::timing::{Stats, timed};
+use crate::timing::{Series, Stats, timed};
 
 /// A straggler must be late in most of this many parts of the run, so one hiccup does not make one.
 const PARTS: usize = 10;
@@ -51,9 +51,10 @@ pub struct Job {
 pub fn measure(world: &World, trials: Option<usize>) -> Result<(Job, Measurement)> {
     phase("timing MPI's barrier");
     let barriers = |count: usize| (0..count).map(|_| Ok(timed(|| world.barrier())?.1)).collect::<Result<Vec<f64>>>();
+    verify_barrier(world)?;
     barriers(2)?;
-    let pace_us = world.maximum(&[Stats::of(barriers(FEWEST)?).mean_us])?[0];
-    let count = trials.unwrap_or(((BUDGET.as_secs_f64() * 1e6 / pace_us) as usize).clamp(FEWEST, MOST));
+    let pace_us = world.maximum(&[Stats::of(barriers(TAIL.fewest)?).mean_us])?[0];
+    let count = Series { trials, ..TAIL }.count_at(pace_us);
     let (mut waits, mut work, mut off_cpu) = (Vec::new(), Vec::new(), Vec::new());
     while waits.len() < count {
         for _ in 0..5 {
@@ -80,6 +81,27 @@ pub fn measure(world: &World, trials: Option<usize>) -> Result<(Job, Measurement
     let stragglers = mark_stragglers(&mut ranks, oversubscribed);
     let measurement = Measurement::verified("mpi-barrier", world.size() as u64, 0, &cpu(), slowest);
     Ok((Job { library: world.identity().clone(), oversubscribed, ranks, stragglers }, measurement))
+}
+
+/// The first rank and then the last comes late, and no other may leave the barrier before it.
+fn verify_barrier(world: &World) -> Result<()> {
+    const DELAY: Duration = Duration::from_millis(10);
+    for late in [0, world.size() - 1] {
+        // No rank is through the reduction before all have read their clocks, so the clocks need not agree.
+        let start = Instant::now();
+        world.maximum(&[0.0])?;
+        if world.rank() == late {
+            std::thread::sleep(DELAY);
+        }
+        world.barrier()?;
+        let left_early = start.elapsed() < DELAY.mul_f64(0.9);
+        if world.maximum(&[f64::from(u8::from(left_early))])?[0] > 0.0 {
+            return Err(Error::no(format!(
+                "wrong result: a rank passed MPI's barrier before rank {late} had reached it"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn cpu_time() -> Result<Duration> {

@@ -7,8 +7,8 @@ use std::thread;
 
 use super::sample;
 use crate::device::cpu;
-use crate::error::{Error, Result};
-use crate::process::abort;
+use crate::error::{Context, Error, Result};
+use crate::process::together;
 use crate::report::Measurement;
 use crate::timing::{Stats, timed};
 
@@ -57,17 +57,11 @@ fn time(threads: usize, trials: Option<usize>, barrier: &(dyn Fn(usize) + Sync))
         }
         Ok(waited?.1)
     };
-    let stats = thread::scope(|scope| {
-        for thread in 1..threads {
-            let (pass, last_round) = (&pass, &last_round);
-            let follow = move || {
-                (1..).take_while(|&round| round <= last_round.load(Relaxed)).for_each(|round| drop(pass(thread, round)))
-            };
-            if let Err(cause) = thread::Builder::new().spawn_scoped(scope, follow) {
-                // Those that did start would wait for ever.
-                abort(&Error::new(format!("cannot start {threads} threads: {cause}")).hint("lower --threads"));
-            }
-        }
+    let follow = |follower: usize| {
+        let rounds = (1..).take_while(|&round| round <= last_round.load(Relaxed));
+        rounds.for_each(|round| drop(pass(1 + follower, round)));
+    };
+    let lead = || {
         let mut round = 0;
         let stats = sample("a barrier between threads", trials, || {
             round += 1;
@@ -75,7 +69,8 @@ fn time(threads: usize, trials: Option<usize>, barrier: &(dyn Fn(usize) + Sync))
         });
         last_round.store(round + 1, Relaxed);
         pass(0, round + 1).and(stats)
-    })?;
+    };
+    let (_, stats) = together(threads - 1, follow, lead).with_context(|| format!("a barrier of {threads} threads"))?;
     if leaked.into_inner() {
         return Err(Error::no("wrong result: a thread passed the barrier before all had reached it"));
     }

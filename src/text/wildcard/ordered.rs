@@ -4,7 +4,8 @@ use std::sync::Mutex;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
-use crate::error::{Context, Result};
+use crate::error::Result;
+use crate::process::spawn_scoped;
 
 /// Jobs that may be finished and waiting, for each thread.
 const JOBS_AHEAD: usize = 4;
@@ -54,7 +55,7 @@ pub fn run<J: Send, S, M: Send>(
                     work(&mut state, job, &mut |message| sender.send(message).is_ok());
                 }
             };
-            thread::Builder::new().spawn_scoped(scope, worker).context("cannot start a thread")?;
+            spawn_scoped(scope, worker)?;
         }
         drop(queue);
         // Dropping the receivers stops the workers.

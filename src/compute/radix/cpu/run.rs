@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
-/// Items that a thread copies at a time.
-const PIECE: usize = 1 << 18;
+use crate::device::copy_in_parallel;
 
 /// Keys alone have values of `()`, which cost nothing.
 pub struct Run<'a, K, V> {
@@ -31,14 +29,7 @@ impl<'a, K: Pod + Send + Sync, V: Pod + Send + Sync> Run<'a, K, V> {
     }
 
     pub fn copy_from(&mut self, other: &Run<K, V>) {
-        copy(self.keys, other.keys);
-        copy(self.values, other.values);
+        copy_in_parallel(self.keys, other.keys);
+        copy_in_parallel(self.values, other.values);
     }
-}
-
-fn copy<T: Pod + Send + Sync>(to: &mut [T], from: &[T]) {
-    if to.len() <= PIECE || size_of::<T>() == 0 {
-        return to.copy_from_slice(from);
-    }
-    to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
 }
