@@ -4,10 +4,8 @@
 //! fits in a core's cache. There two passes order the next 22 bits or so, which settles nearly all
 //! keys of any width; those that still tie go round again.
 //!
-//! Where equal items cannot be told apart and the CPU has AVX-512, [`quick`] is faster and needs no scratch.
+//! For keys without values, on a CPU with AVX2 or AVX-512, [`quick`] is faster and needs no second copy.
 
-#[cfg(target_arch = "x86_64")]
-mod avx512;
 mod histogram;
 #[cfg(target_arch = "x86_64")]
 mod quick;
@@ -57,19 +55,27 @@ fn extent<K: Word>(keys: &[K], ordinal: impl Fn(K) -> K + Copy + Sync) -> (K, K)
     let extent = |keys: &[K]| {
         vectorised(
             #[inline(always)]
-            || {
-                let (mut low, mut high) = (K::MAX, K::zeroed());
-                for &key in keys {
-                    (low, high) = (low.min(ordinal(key)), high.max(ordinal(key)));
-                }
-                (low, high)
-            },
+            || extent_of(keys, ordinal),
         )
     };
     if keys.len() <= TASK {
         return extent(keys);
     }
-    keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+    keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), widest)
+}
+
+/// The same on this thread, in the caller's instructions.
+#[inline(always)]
+fn extent_of<K: Word>(keys: &[K], ordinal: impl Fn(K) -> K) -> (K, K) {
+    let (mut low, mut high) = (K::MAX, K::zeroed());
+    for &key in keys {
+        (low, high) = (low.min(ordinal(key)), high.max(ordinal(key)));
+    }
+    (low, high)
+}
+
+fn widest<K: Word>(a: (K, K), b: (K, K)) -> (K, K) {
+    (a.0.min(b.0), a.1.max(b.1))
 }
 
 #[derive(Clone, Copy)]
@@ -114,7 +120,7 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
             return Ok(());
         }
         #[cfg(target_arch = "x86_64")]
-        if size_of::<V>() == 0 && self.sort_in_place(run.keys) {
+        if size_of::<V>() == 0 && quick::sort(run.keys, self.order, self.progress) {
             return Ok(());
         }
         let bytes = size_of_val(run.keys) + size_of_val(run.values);
@@ -122,33 +128,6 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
         let (mut keys, mut values) = (bytemuck::zeroed_vec(self.len), bytemuck::zeroed_vec(self.len));
         self.sort(run, Run { keys: &mut keys, values: &mut values }, Target::Same, None);
         Ok(())
-    }
-
-    /// Does nothing and returns false without AVX-512, or if a key is -0.0 or NaN, which equal keys with other bits.
-    #[cfg(target_arch = "x86_64")]
-    fn sort_in_place<K: Word>(self, keys: &mut [K]) -> bool {
-        fn map<K: Word>(keys: &mut [K], change: impl Fn(K) -> K + Copy + Sync) {
-            keys.par_chunks_mut(TASK).for_each(|keys| {
-                vectorised(
-                    #[inline(always)]
-                    move || keys.iter_mut().for_each(|key| *key = change(*key)),
-                );
-            });
-        }
-        let (Some(cpu), order) = (avx512::Avx512::detect(), self.order) else { return false };
-        let ambiguous = |key: K| K::truncate(((key == K::SIGN) | key.is_nan()).into());
-        if FLOAT && extent(keys, ambiguous).1 > K::zeroed() {
-            return false;
-        }
-        let differ = FLOAT || order.flip != 0;
-        if differ {
-            map(keys, move |key| order.ordinal::<K, FLOAT>(key));
-        }
-        quick::sort(cpu, keys, self.progress);
-        if differ {
-            map(keys, move |ordinal| order.key_of::<K, FLOAT>(ordinal));
-        }
-        true
     }
 
     /// The `bounds` that a partition knows may be loose, but save reading the keys for them.
