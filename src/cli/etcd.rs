@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::{Format, Ui};
 use crate::error::{Context, Result, Status, bail};
-use crate::net::etcd::{self, Client, Cluster, Join, Launch, Narrator, Ready, Remote, Spec, Standing, Tls};
+use crate::net::etcd::{
+    self, Client, Cluster, Credentials, Join, Launch, Narrator, Ready, Remote, Spec, Standing, Tls,
+};
 use crate::process;
 use crate::report::Table;
 use crate::spelling::printable;
@@ -22,6 +24,10 @@ use crate::spelling::printable;
 pub struct Args {
     #[command(subcommand)]
     command: Command,
+
+    /// A file with NAME:PASSWORD, if etcd's user accounts are on [default: ETCDCTL_USER and ETCDCTL_PASSWORD]
+    #[arg(long, global = true, help_heading = "User accounts", value_name = "FILE")]
+    credentials: Option<PathBuf>,
 
     /// Use TLS, and trust the authority in this PEM file
     #[arg(long, global = true, help_heading = "TLS", value_name = "FILE")]
@@ -166,7 +172,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
         }
         _ => bail!("mutual TLS needs all of --cacert, --cert and --key"),
     };
-    let client = &Client::new(tls.as_ref())?;
+    let client = &Client::new(tls.as_ref(), Credentials::find(args.credentials.as_deref())?)?;
     let narrator = Arc::new(Ui { format: ui.format });
     match args.command {
         Command::Bootstrap { local_ip, member } => {
@@ -221,15 +227,16 @@ fn print_command(command: &str, words: &[OsString], ui: &Ui) -> Result<()> {
 fn attend(command: &str, (launch, ready): (Launch, Ready), ui: &Ui) -> Result<()> {
     let Ready { name, id, client_url, voters, restarted, pid, data_dir, log, .. } = &ready;
     let again = if *restarted { " again" } else { "" };
+    let voters = voters.map_or_else(|| "unknown".to_owned(), |voters| voters.to_string());
     let text = format!(
         "{name} is healthy{again} at {client_url}\nid: {id}\nvoters: {voters}\npid: {pid}\ndata: {data_dir}\nlog: {log}"
     );
-    answer(command, json!(ready), &text, ui)?;
+    launch.commit(|| answer(command, json!(ready), &text, ui))?;
     launch.attend()?.map_or(Ok(()), |signal| process::die_of(signal))
 }
 
 fn members(cluster: &Cluster, ui: &Ui) -> Result<Status> {
-    let members = cluster.standings();
+    let members = cluster.standings()?;
     if ui.format == Format::Json {
         ui.json("etcd members", json!({"cluster_id": cluster.id(), "members": members}), &[])?;
     } else {

@@ -1,5 +1,6 @@
 //! Every server is on loopback, at ports chosen here, or else in a network namespace of the test's own.
 
+mod accounts;
 mod join;
 mod rig;
 
@@ -77,6 +78,7 @@ fn bad_arguments_are_refused() {
         ("127.0.0.1 --name a,b", "without commas"),
         ("127.0.0.1 --client-port 2380", "two ports"),
         ("127.0.0.1 -- -data-dir=x", "put --data-dir before"),
+        ("127.0.0.1 -- --listen-client-http-urls=http://127.0.0.1:1", "would lose the JSON gateway"),
         ("127.0.0.1 --cert x", "needs all of"),
         ("127.0.0.1 --cacert empty.pem", "no certificate"),
     ] {
@@ -130,9 +132,8 @@ fn a_detached_member_stays_whatever_the_environment_says() {
     eventually("that process was etcd", || !a.listens());
 }
 
-#[test]
-#[ignore = "needs etcd and openssl"]
-fn mutual_tls_admits_only_those_with_a_certificate() {
+/// `ca`, a `node` on loopback that it has signed, and a `stranger`.
+fn certificates() -> Scratch {
     let keys = Scratch::new();
     let issue = |name: &str, more: &str| {
         let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
@@ -142,6 +143,51 @@ fn mutual_tls_admits_only_those_with_a_certificate() {
     issue("ca", "");
     issue("stranger", "");
     issue("node", "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:false");
+    keys
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn a_start_that_cannot_be_reported_is_undone() {
+    let (a, b) = (Node::new("a"), Node::new("b"));
+    let _strays = [Stray(&a), Stray(&b)];
+    let unreported = |node: &Node, line: &str| {
+        node.command(line).stdout(fs::File::create("/dev/full").unwrap()).ran().fails(2, "No space left");
+        assert!(!node.listens() && !node.data().exists(), "{line}");
+    };
+    unreported(&a, "bootstrap 127.0.0.1 --detach");
+    let _running = a.up("bootstrap 127.0.0.1");
+    for flag in ["--detach", ""] {
+        unreported(&b, &format!("{} {flag}", a.join()));
+        assert_eq!(a.roster(), "a");
+    }
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn a_member_without_its_gateway_starts_and_is_explained() {
+    let a = Node::new("a");
+    let _running = a.up("bootstrap 127.0.0.1 -- --enable-grpc-gateway=false");
+    let ran = run(&format!("etcd members {}", a.address()));
+    ran.fails(2, "HTTP 404: 404 page not found");
+    ran.fails(2, "enable-grpc-gateway");
+}
+
+#[test]
+#[ignore = "needs etcd and root"]
+fn a_join_by_loopback_to_a_cluster_beyond_it_is_refused() {
+    in_own_network(|| {
+        let (a, b) = (Node::new("a"), Node::new("b"));
+        let _running = a.up("bootstrap 10.0.0.1 --listen 10.0.0.1,127.0.0.1");
+        b.run(&a.join()).fails(2, "may not be able to reach 127.0.0.1");
+        assert_eq!(a.roster(), "a");
+    });
+}
+
+#[test]
+#[ignore = "needs etcd and openssl"]
+fn mutual_tls_admits_only_those_with_a_certificate() {
+    let keys = certificates();
     let dir = keys.dir().display();
     let flags = |ca, cert, key| format!("--cacert {dir}/{ca}.pem --cert {dir}/{cert}.pem --key {dir}/{key}.key");
     let (a, b, tls) = (Node::new("a"), Node::new("b"), flags("ca", "node", "node"));

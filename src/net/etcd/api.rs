@@ -3,23 +3,20 @@
 use std::fmt::{self, Display};
 use std::io::ErrorKind;
 use std::num::ParseIntError;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::Tls;
-use crate::error::{Error, Result};
+use super::fault::Fault;
+use super::{Credentials, Tls};
+use crate::error::Result;
+use crate::process::lock;
 
 /// Longer than an election, and than etcd's own wait for a slow disk.
 const ANSWER_LIMIT: Duration = Duration::from_secs(5);
-
-/// gRPC's status codes.
-const INVALID_ARGUMENT: u32 = 3;
-const PERMISSION_DENIED: u32 = 7;
-const FAILED_PRECONDITION: u32 = 9;
-const UNAUTHENTICATED: u32 = 16;
 
 /// A member's or a cluster's id, or an index in the log. The gateway spells it in decimal, in quotes; it is
 /// shown in hexadecimal, as etcdctl and etcd's log show ids.
@@ -103,67 +100,24 @@ pub(super) struct Status {
     pub errors: Vec<String>,
 }
 
-#[derive(Debug)]
-pub(super) enum Fault {
-    Refused {
-        code: u32,
-        message: String,
-    },
-    Silent(String),
-    /// It is not etcd, or TLS failed.
-    Unfit(String),
-}
-
-impl Fault {
-    pub fn says(&self, words: &str) -> bool {
-        matches!(self, Self::Refused { message, .. } if message.contains(words))
-    }
-
-    /// Whether asking again cannot help.
-    pub fn is_final(&self) -> bool {
-        matches!(
-            self,
-            Self::Unfit(_) | Self::Refused { code: INVALID_ARGUMENT | PERMISSION_DENIED | UNAUTHENTICATED, .. }
-        )
-    }
-
-    /// Whether the change that was asked for may have been made nonetheless, or may yet be.
-    pub fn leaves_doubt(&self) -> bool {
-        let refused = matches!(self, Self::Refused { code, .. } if *code == FAILED_PRECONDITION || self.is_final());
-        !refused && !self.says("unhealthy cluster")
-    }
-}
-
-impl Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Refused { message, .. } | Self::Silent(message) | Self::Unfit(message)) = self;
-        f.write_str(message)
-    }
-}
-
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        let hint = match &fault {
-            _ if fault.says("not supported for learner") => "that member is a learner; name a voter",
-            Fault::Refused { .. } if fault.is_final() => "if the cluster has etcd's user accounts on, use etcdctl",
-            Fault::Refused { .. } => "`hpcx etcd members` shows whether every voter is up",
-            Fault::Silent(_) | Fault::Unfit(_) => {
-                "check the client port (not the peer port); with TLS, check --cacert, --cert and --key: a member's \
-                 certificate must name its address, and allow both serverAuth and clientAuth"
-            }
-        };
-        Error::new(fault).hint(hint)
-    }
+/// A token is good on every member of the cluster that gave it, until it expires.
+#[derive(Clone)]
+struct Login {
+    token: String,
+    /// The voter that gave it.
+    url: String,
 }
 
 #[derive(Clone)]
 pub struct Client {
     agent: ureq::Agent,
     pub(super) secure: bool,
+    credentials: Option<Credentials>,
+    login: Arc<Mutex<Option<Login>>>,
 }
 
 impl Client {
-    pub fn new(tls: Option<&Tls>) -> Result<Self> {
+    pub fn new(tls: Option<&Tls>, credentials: Option<Credentials>) -> Result<Self> {
         let config = ureq::Agent::config_builder()
             .proxy(None)
             .max_redirects(0)
@@ -172,7 +126,7 @@ impl Client {
             .max_idle_connections(0)
             .timeout_global(Some(ANSWER_LIMIT));
         let config = if let Some(tls) = tls { config.tls_config(tls.config()?) } else { config };
-        Ok(Self { agent: config.build().into(), secure: tls.is_some() })
+        Ok(Self { agent: config.build().into(), secure: tls.is_some(), credentials, login: Arc::default() })
     }
 
     /// What this member knows, which may be behind.
@@ -210,20 +164,60 @@ impl Client {
         self.post(leader_url, "maintenance/transfer-leadership", json!({"targetID": heir.0.to_string()})).map(drop)
     }
 
+    /// What the member's `/health` says, for which it asks no credentials.
+    pub(super) fn health(&self, url: &str) -> Result<(), Fault> {
+        let answer = interpret(self.agent.get(format!("{url}/health")).call())?;
+        if answer["health"] == "true" { Ok(()) } else { Err(Fault::Silent(format!("its /health says {answer}"))) }
+    }
+
+    /// Logs in only when etcd asks for it, since that needs a quorum and an older etcd answers queries without.
     fn post(&self, url: &str, call: &str, body: Value) -> Result<Value, Fault> {
+        let login = lock(&self.login).clone();
+        match (self.post_as(login.as_ref(), url, call, &body), &self.credentials) {
+            (Err(fault), Some(credentials)) if fault.wants_login() => {
+                // A learner gives no tokens.
+                let fresh = self.log_in(url, credentials).or_else(|fault| match login {
+                    Some(earlier) if earlier.url != url => self.log_in(&earlier.url, credentials),
+                    _ => Err(fault),
+                })?;
+                *lock(&self.login) = Some(fresh.clone());
+                self.post_as(Some(&fresh), url, call, &body)
+            }
+            (answer, _) => answer,
+        }
+    }
+
+    fn log_in(&self, url: &str, Credentials { name, password }: &Credentials) -> Result<Login, Fault> {
+        let answer = self.post_as(None, url, "auth/authenticate", &json!({"name": name, "password": password}))?;
+        Ok(Login { token: parse(answer["token"].clone())?, url: url.to_owned() })
+    }
+
+    fn post_as(&self, login: Option<&Login>, url: &str, call: &str, body: &Value) -> Result<Value, Fault> {
         if url.starts_with("https:") && !self.secure {
             return Err(Fault::Unfit("it needs TLS".to_owned()));
         }
-        let request = self.agent.post(format!("{url}/v3/{call}")).content_type("application/json");
-        let mut response = request.send(body.to_string()).map_err(fault)?;
-        let (status, bytes) = (response.status(), response.body_mut().read_to_vec().map_err(fault)?);
-        let answer: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-        match (answer["code"].as_u64(), answer["message"].as_str()) {
-            _ if status.is_success() && answer.is_object() => Ok(answer),
-            (Some(code), Some(message)) => Err(Fault::Refused { code: code as u32, message: message.to_owned() }),
-            _ if status.is_server_error() => Err(Fault::Silent(format!("HTTP {status}"))),
-            _ => Err(Fault::Unfit(format!("the answer (HTTP {status}) is not that of etcd 3.4 or later"))),
+        let mut request = self.agent.post(format!("{url}/v3/{call}")).content_type("application/json");
+        if let Some(Login { token, .. }) = login {
+            request = request.header("authorization", token);
         }
+        interpret(request.send(body.to_string()))
+    }
+}
+
+fn interpret(response: Result<ureq::http::Response<ureq::Body>, ureq::Error>) -> Result<Value, Fault> {
+    let mut response = response.map_err(fault)?;
+    let (status, bytes) = (response.status(), response.body_mut().read_to_vec().map_err(fault)?);
+    let answer: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let words = text.trim().lines().next().filter(|line| !line.starts_with('<'));
+    match (answer["code"].as_u64(), answer["message"].as_str(), words) {
+        _ if status.is_success() && answer.is_object() => Ok(answer),
+        (Some(code), Some(message), _) => Err(Fault::Refused { code: code as u32, message: message.to_owned() }),
+        _ if status.is_server_error() => Err(Fault::Silent(format!("HTTP {status}"))),
+        (.., Some(words)) if status.is_client_error() => {
+            Err(Fault::Rejected { status: status.as_u16(), message: format!("{words:.300}") })
+        }
+        _ => Err(Fault::Unfit(format!("the answer (HTTP {status}) is not that of etcd 3.4 or later"))),
     }
 }
 

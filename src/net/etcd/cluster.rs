@@ -4,7 +4,8 @@ use std::thread;
 
 use serde::Serialize;
 
-use super::api::{Fault, Id, Identity, Listing, Member};
+use super::api::{Id, Identity, Listing, Member, Status};
+use super::fault::Fault;
 use super::{Client, Patience, Remote};
 use crate::error::{Context, Result};
 use crate::process;
@@ -119,15 +120,16 @@ impl Cluster {
         Ok(())
     }
 
-    /// Asks every member how it is. They are sorted by name.
-    pub fn standings(&self) -> Vec<Standing> {
+    /// Asks every member how it is. They are sorted by name. One that will not tell us is an error, and not unhealthy.
+    pub fn standings(&self) -> Result<Vec<Standing>> {
         process::phase("asking each member for its health");
-        let mut standings = together(&self.listing.members, |member| self.standing(member));
+        let standings = together(&self.listing.members, |member| self.standing(member));
+        let mut standings = standings.into_iter().collect::<Result<Vec<_>>>()?;
         standings.sort_by(|a, b| a.name.cmp(&b.name));
-        standings
+        Ok(standings)
     }
 
-    fn standing(&self, member: &Member) -> Standing {
+    fn standing(&self, member: &Member) -> Result<Standing> {
         let Member { id, name, peer_urls, client_urls, learner } = member.clone();
         let mut standing = Standing {
             name,
@@ -142,16 +144,19 @@ impl Cluster {
         };
         let ours = (id == self.listing.header.member).then_some(&self.url);
         for url in ours.into_iter().chain(member.client_urls.iter().filter(|url| Some(*url) != ours)) {
-            standing.problem = self.examine(url, &mut standing).err();
+            standing.problem = match self.client.status(url) {
+                Ok(status) => self.examine(url, status, &mut standing).err(),
+                Err(fault) if fault.bars_us() => return Err(fault).context(format!("cannot ask {url} for its health")),
+                Err(fault) => Some(format!("unreachable: {fault}")),
+            };
             if standing.version.is_some() {
                 break;
             }
         }
-        Standing { healthy: standing.problem.is_none(), ..standing }
+        Ok(Standing { healthy: standing.problem.is_none(), ..standing })
     }
 
-    fn examine(&self, url: &str, standing: &mut Standing) -> Result<(), String> {
-        let status = self.client.status(url).map_err(|fault| format!("unreachable: {fault}"))?;
+    fn examine(&self, url: &str, status: Status, standing: &mut Standing) -> Result<(), String> {
         if status.header != (Identity { cluster: self.id(), member: standing.id }) {
             return Err(format!("another member answers at {url}"));
         }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::api::{Fault, Id, Member};
+use super::api::{Id, Member};
+use super::fault::Fault;
 use super::server::Server;
 use super::{Cluster, Patience};
 use crate::error::Result;

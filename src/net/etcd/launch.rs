@@ -9,9 +9,10 @@ use std::time::Duration;
 use nix::sys::signal::Signal;
 use serde::Serialize;
 
-use super::api::{Fault, Id, Status};
+use super::api::{Id, Identity, Status};
 use super::data_dir::{self, DataDir};
 use super::enrolment::Enrolment;
+use super::fault::Fault;
 use super::server::{self, Server};
 use super::{Client, Narrator, Patience, Spec, warn_of_two_voters};
 use crate::error::{Context, Result, bail};
@@ -28,7 +29,8 @@ pub struct Ready {
     pub cluster_id: Id,
     pub client_url: String,
     pub peer_url: String,
-    pub voters: usize,
+    /// None if the member refuses our queries.
+    pub voters: Option<usize>,
     pub restarted: bool,
     pub pid: u32,
     pub data_dir: String,
@@ -168,26 +170,18 @@ impl<'a> Launch<'a> {
         }
     }
 
-    /// Waits until the member serves as a voter. From then on nothing is undone.
+    /// Waits until the member serves as a voter.
     pub(super) fn finish(&self) -> Result<Ready> {
         let Spec { name, data_dir, log, detach, .. } = self.spec;
         process::phase(format!("waiting for {name} to become healthy"));
-        let (url, restarted) = (self.spec.local_url(), !self.stake().fresh);
+        let restarted = !self.stake().fresh;
         let mut patience = Patience::usual();
-        let (status, listing) = loop {
-            let served = match self.status()? {
-                Ok(status) if status.is_learner && restarted => bail!(
-                    "{} belongs to a learner that was never promoted", data_dir.display();
-                    "run `hpcx etcd join` with the address of a voter that is up"
-                ),
-                status => status.and_then(|status| {
-                    self.client.synchronise(&url)?;
-                    Ok((status, self.client.list(&url)?))
-                }),
-            };
+        let (identity, voters) = loop {
+            let served = self.serves(restarted)?;
             patience.observe(data_dir::snapshot_bytes(data_dir));
             match served {
                 Ok(served) => break served,
+                Err(fault) if fault.is_final() => return Err(fault).context("cannot talk to the new etcd"),
                 Err(_) if patience.pause() => {}
                 Err(_) if restarted && !detach => {
                     self.wait_for("a quorum: restart the other members too".to_owned());
@@ -199,30 +193,62 @@ impl<'a> Launch<'a> {
                 ),
             }
         };
-
-        let mut stake = self.stake();
-        (stake.fresh, stake.enrolment) = (false, None);
-        let server = stake.server.as_ref().expect("a start comes first");
-        server.set_tied(!detach)?;
-        let pid = server.id();
-        if *detach {
-            stake.server = None;
-        }
-        let voters = listing.members.iter().filter(|member| !member.learner).count();
-        warn_of_two_voters(voters, &*self.narrator);
-        status.errors.iter().for_each(|alarm| self.narrator.warn(&format!("etcd reports {}", alarm.trim())));
+        voters.inspect(|&voters| warn_of_two_voters(voters, &*self.narrator));
         Ok(Ready {
             name: name.clone(),
-            id: status.header.member,
-            cluster_id: status.header.cluster,
+            id: identity.member,
+            cluster_id: identity.cluster,
             client_url: self.spec.client_url(),
             peer_url: self.spec.peer_url(),
             voters,
             restarted,
-            pid,
+            pid: self.stake().server.as_ref().expect("a start comes first").id(),
             data_dir: data_dir.display().to_string(),
             log: log.display().to_string(),
         })
+    }
+
+    /// Once the member is part of a quorum: who it is, and how many voters there are if it will say.
+    fn serves(&self, restarted: bool) -> Result<Result<(Identity, Option<usize>), Fault>> {
+        let (url, data_dir) = (self.spec.local_url(), &self.spec.data_dir);
+        let status = self.client.status(&url);
+        self.check_alive()?;
+        if restarted && status.as_ref().is_ok_and(|status| status.is_learner) {
+            bail!(
+                "{} belongs to a learner that was never promoted", data_dir.display();
+                "run `hpcx etcd join` with the address of a voter that is up"
+            );
+        }
+        let told = status.and_then(|status| {
+            self.client.synchronise(&url)?;
+            let voters = self.client.list(&url)?.members.iter().filter(|member| !member.learner).count();
+            status.errors.iter().for_each(|alarm| self.narrator.warn(&format!("etcd reports {}", alarm.trim())));
+            Ok((status.header, Some(voters)))
+        });
+        // A refused query is no reason to stop a member.
+        match (told, data_dir::owner(data_dir)) {
+            (Err(refusal), Ok(Some(owner))) if refusal.bars_us() => Ok(self.client.health(&url).map(|()| {
+                self.narrator.warn(&format!("{} is healthy, but refuses our queries: {refusal}", self.spec.name));
+                (owner, None)
+            })),
+            (told, _) => Ok(told),
+        }
+    }
+
+    /// Makes the start final, unless `announce` fails: a member that nobody has been told of is undone.
+    pub fn commit(&self, announce: impl FnOnce() -> Result<()>) -> Result<()> {
+        let set_tied = |tied| self.stake().server.as_ref().expect("a start comes first").set_tied(tied);
+        // Whoever reads the announcement may signal or kill us at once.
+        let _held = process::postpone_ending();
+        if !self.spec.detach {
+            set_tied(true)?;
+        }
+        announce()?;
+        set_tied(!self.spec.detach)?;
+        let mut stake = self.stake();
+        (stake.fresh, stake.enrolment) = (false, None);
+        stake.server.take_if(|_| self.spec.detach);
+        Ok(())
     }
 
     /// Passes signals on until etcd ends, and returns the one that ended it. Returns at once if it is detached.

@@ -10,7 +10,7 @@ use crate::sink::Sink;
 pub fn leave(mut cluster: Cluster, wanted: &str, sink: &dyn Sink) -> Result<(Standing, usize)> {
     // Without a quorum the listing stays as it is, and the health of its members gives the refusal.
     let _ = cluster.refresh();
-    let mut rest = cluster.standings();
+    let mut rest = cluster.standings()?;
     let leaver = rest.remove(position(&rest, wanted)?);
     rest.retain(|member| member.role != Role::Learner);
     check_quorum(&leaver, &rest).with_context(|| format!("refusing to remove {wanted}"))?;

@@ -2,8 +2,10 @@
 
 mod api;
 mod cluster;
+mod credentials;
 mod data_dir;
 mod enrolment;
+mod fault;
 mod inbound;
 mod join;
 mod launch;
@@ -15,6 +17,7 @@ mod tls;
 
 pub use api::Client;
 pub use cluster::{Cluster, Standing};
+pub use credentials::Credentials;
 pub use join::Join;
 pub use launch::{Launch, Ready, bootstrap, bootstrap_command};
 pub use leave::leave;

@@ -84,6 +84,9 @@ impl Server {
         command.args(&words[1..]).stdin(tether.0.try_clone()?).stdout(output.try_clone()?).stderr(output);
         // Members must reach each other directly, whatever proxy the site sets for downloads.
         command.env("NO_PROXY", "*").env("no_proxy", "*");
+        for name in super::credentials::VARIABLES {
+            command.env_remove(name);
+        }
         // etcd refuses to start if a variable and a flag set the same thing.
         let given = words.iter().filter_map(|word| word.to_str()?.strip_prefix("--")?.split('=').next());
         for flag in given.chain(RESERVED.map(|(flag, _)| flag)).chain(["force-new-cluster"]) {

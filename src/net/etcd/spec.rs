@@ -12,12 +12,13 @@ use crate::error::{Error, Result, bail};
 use crate::sink::Sink;
 
 /// etcd's flags that would make it another member than the one that is watched, each with what to do instead.
-pub(super) const RESERVED: [(&str, &str); 9] = [
+pub(super) const RESERVED: [(&str, &str); 10] = [
     ("name", "put --name before the --"),
     ("data-dir", "put --data-dir before the --"),
     ("wal-dir", "the write-ahead log must stay in the data directory"),
     ("config-file", "etcd would then ignore every other flag; pass its settings as flags"),
     ("listen-client-urls", "use --listen and --client-port"),
+    ("listen-client-http-urls", "the client port would lose the JSON gateway, through which hpcx manages a member"),
     ("listen-peer-urls", "use --listen and --peer-port"),
     ("initial-advertise-peer-urls", "it follows from the local address and --peer-port"),
     ("initial-cluster", "it follows from the cluster's members"),

@@ -2,7 +2,7 @@
 
 use nix::sys::signal::Signal;
 
-use super::rig::{Gate, Hold, Node, Writer, ready};
+use super::rig::{Gate, Hold, Node, Writer, port, ready};
 use super::{Stray, health};
 use crate::support::{Background, eventually};
 
@@ -169,6 +169,8 @@ fn members_restart_from_their_data_with_no_quorum_to_ask() {
     let id = ready(&mut second)["id"].clone();
     a.etcdctl("put key value");
     drop(second);
+    let renamed = format!("{} --data-dir {}", a.join(), b.data().display());
+    Node::new("c").run(&renamed).fails(2, "belongs to the member b at ");
     let mut second = b.start(&a.join());
     let again = ready(&mut second);
     assert!(again["id"] == id && again["restarted"] == true);
@@ -197,7 +199,38 @@ fn what_cannot_work_is_refused_before_anything_changes() {
 
     drop(b.up("bootstrap 127.0.0.1"));
     b.run(&a.join()).fails(2, "belongs to another cluster");
+    Node { peer_port: a.peer_port, ..Node::new("e") }.run(&a.join()).fails(2, "already has a member at ");
     assert_eq!(a.roster(), "a");
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn an_etcd_that_was_given_outdated_members_is_started_again() {
+    let ((a, _running), b) = (Node::first(), Node::new("b"));
+    // The first start is told of a member that the cluster does not have.
+    let members = format!(
+        "a=http://127.0.0.1:{},b=http://127.0.0.1:{},gone=http://127.0.0.1:{}",
+        a.peer_port,
+        b.peer_port,
+        port()
+    );
+    let real = "exec etcd \"$@\"";
+    let script =
+        format!("[ \"$1\" = --version ] || [ -e tried ] && {real}\ntouch tried\n{real} --initial-cluster {members}");
+    b.script("outdated", &script);
+    let _second = b.up(&format!("{} --etcd ./outdated", a.join()));
+    assert!(std::fs::read_to_string(b.data().join("etcd.log")).unwrap().contains("error validating peerURLs"));
+    assert_eq!(a.roster(), "a b");
+}
+
+#[test]
+#[ignore = "needs etcd"]
+fn a_learners_data_is_not_restarted_as_a_voters() {
+    let ((a, _running), b) = (Node::first(), Node::new("b"));
+    let (gate, join) = held(&a, &b, "maintenance/status", Hold::Request);
+    drop((join, gate));
+    b.run("bootstrap 127.0.0.1").fails(2, "a learner that was never promoted");
+    assert_eq!(a.roster(), "a b?");
 }
 
 #[test]

@@ -121,10 +121,12 @@ pub fn ready(running: &mut Background) -> Value {
     running.lines().first().unwrap_or_else(|| panic!("{}", running.stderr()))["result"].clone()
 }
 
-fn post(address: &str, path: &str, body: &[u8]) -> Result<(u16, String), ureq::Error> {
+fn post(address: &str, Request { path, token, body }: &Request) -> Result<(u16, String), ureq::Error> {
     let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
     let agent = config.timeout_global(Some(Duration::from_secs(20))).build().new_agent();
-    let mut response = agent.post(format!("http://{address}{path}")).send(body)?;
+    let request = agent.post(format!("http://{address}{path}"));
+    let mut response =
+        token.iter().fold(request, |request, token| request.header("authorization", token)).send(body)?;
     Ok((response.status().as_u16(), response.body_mut().read_to_string()?))
 }
 
@@ -142,7 +144,9 @@ impl Writer {
         let thread = thread::spawn(move || {
             for key in (0..10_000).take_while(|_| !stopped.load(Ordering::Relaxed)).map(|n| format!("{n:08}")) {
                 let body = json!({"key": key, "value": key}).to_string();
-                if let Ok((200, _)) = post(&address, "/v3/kv/put", body.as_bytes()) {
+                if let Ok((200, _)) =
+                    post(&address, &Request { path: "/v3/kv/put".to_owned(), token: None, body: body.into() })
+                {
                     keys.lock().unwrap().push(key);
                 }
                 thread::sleep(Duration::from_millis(20));
@@ -197,17 +201,17 @@ impl Gate {
         let ((announce, reached), (verdict, await_verdict)) = (mpsc::channel(), mpsc::channel());
         thread::spawn(move || {
             let mut armed = true;
-            for mut stream in listener.incoming().flatten() {
-                let Some((path, body)) = request(&stream) else { continue };
+            for stream in listener.incoming().flatten() {
+                let Some(request) = request(&stream) else { continue };
                 let mut is_lost = |at| {
-                    let held = at == hold && path.ends_with(call) && std::mem::take(&mut armed);
+                    let held = at == hold && request.path.ends_with(call) && std::mem::take(&mut armed);
                     held && (announce.send(()).is_err() || await_verdict.recv().is_err())
                 };
                 if !is_lost(Hold::Request)
-                    && let Ok((status, answer)) = post(&upstream, &path, &body)
+                    && let Ok((status, answer)) = post(&upstream, &request)
                     && !is_lost(Hold::Answer)
                 {
-                    let _ = write!(stream, "HTTP/1.1 {status} -\r\ncontent-length: {}\r\n\r\n{answer}", answer.len());
+                    reply(&stream, status, &answer);
                 }
             }
         });
@@ -229,11 +233,45 @@ impl Gate {
     }
 }
 
-fn request(stream: &TcpStream) -> Option<(String, Vec<u8>)> {
+/// A proxy that wants a token for some calls, as etcd does for the status from 3.5.28 and the members from 3.5.29.
+pub struct Strict {
+    pub address: String,
+}
+
+impl Strict {
+    pub fn before(node: &Node, guarded: &'static [&str]) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (address, upstream) = (listener.local_addr().unwrap().to_string(), node.address());
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let Some(request) = request(&stream) else { continue };
+                if request.token.is_none() && guarded.iter().any(|call| request.path.ends_with(call)) {
+                    reply(&stream, 400, r#"{"code":3,"message":"etcdserver: user name is empty"}"#);
+                } else if let Ok((status, answer)) = post(&upstream, &request) {
+                    reply(&stream, status, &answer);
+                }
+            }
+        });
+        Self { address }
+    }
+}
+
+struct Request {
+    path: String,
+    token: Option<String>,
+    body: Vec<u8>,
+}
+
+fn reply(mut stream: &TcpStream, status: u16, answer: &str) {
+    let _ = write!(stream, "HTTP/1.1 {status} -\r\ncontent-length: {}\r\n\r\n{answer}", answer.len());
+}
+
+fn request(stream: &TcpStream) -> Option<Request> {
     let mut reader = BufReader::new(stream);
     let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok())?;
     let mut body = vec![0; length];
     reader.read_exact(&mut body).ok()?;
-    Some((head[0].split(' ').nth(1)?.to_owned(), body))
+    let token = head.iter().find_map(|line| line.strip_prefix("authorization: ")).map(str::to_owned);
+    Some(Request { path: head[0].split(' ').nth(1)?.to_owned(), token, body })
 }
