@@ -13,14 +13,15 @@ const ANY_PORT: &str = "tcp://127.0.0.1:*";
 /// Long enough that a loaded machine does not look frozen.
 const BEAT: &str = "--interval 50ms --dead-after 3s";
 
+const ANNOUNCE: &str = "print(json.dumps({'event': 'listening', 'address': s.last_endpoint.decode()}), flush=True)";
+
 fn start(line: &str) -> Background {
     Background::start(&mut hpcx(format!("zmq {line} --json").split_whitespace()))
 }
 
 /// A pyzmq socket `s` of type `kind`, bound to a free port, that then runs `body`.
 fn python_server(kind: &str, body: &str) -> Background {
-    let announce = "print(json.dumps({'event': 'listening', 'address': s.last_endpoint.decode()}), flush=True)";
-    Background::start(&mut python(kind, &format!("s.bind('{ANY_PORT}')\n{announce}\n{body}")))
+    Background::start(&mut python(kind, &format!("s.bind('{ANY_PORT}')\n{ANNOUNCE}\n{body}")))
 }
 
 impl Background {
@@ -201,6 +202,36 @@ fn a_peer_of_another_type_is_explained() {
     run(&format!("zmq ping {address}")).fails(2, "handshake");
     run(&format!("zmq heartbeat --connect {address}")).fails(2, "needs --type sub");
     start(&format!("heartbeat --connect {address} --type sub")).nth(1, "alive");
+}
+
+#[test]
+#[ignore = "needs pyzmq"]
+fn a_server_that_wants_security_is_explained() {
+    let curve = "s.curve_secretkey = zmq.curve_keypair()[1]; s.curve_server = True";
+    for (mechanism, setting) in [("PLAIN", "s.plain_server = True"), ("CURVE", curve)] {
+        let body = format!("{setting}\ns.bind('{ANY_PORT}')\n{ANNOUNCE}\ntime.sleep(600)");
+        let server = Background::start(&mut python("ROUTER", &body));
+        run(&format!("zmq heartbeat --connect {}", server.address())).fails(2, &format!("wants {mechanism} security"));
+        run(&format!("zmq ping {}", server.address())).fails(2, "handshake");
+    }
+}
+
+#[test]
+fn a_server_that_hangs_up_is_not_called_absent() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let line = format!("zmq heartbeat --connect tcp://{} --duration 2s", listener.local_addr().unwrap());
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    run(&line).fails(2, "the connection was accepted");
+}
+
+#[test]
+#[ignore = "needs pyzmq"]
+fn a_server_that_dies_is_a_no() {
+    let server = python_server("REP", "s.recv()");
+    // A lost request stands for the whole of its interval.
+    let ran = run(&format!("zmq ping {} --interval 30s --lost-after 500ms --json", server.address()));
+    ran.fails(1, "gave up after 30 s");
+    assert_eq!(counts(&ran.stdout), [1, 0, 1, 0]);
 }
 
 #[test]

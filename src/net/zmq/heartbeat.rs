@@ -66,6 +66,10 @@ struct Session<'a> {
     roster: Roster,
     complaints: HashSet<String>,
     redial: Option<Instant>,
+    /// Whether any connection has been made.
+    accepted: bool,
+    /// Whether the present connection gets only the [`zmtp::OPENING`] at first.
+    holds_back: bool,
 }
 
 impl Heartbeat {
@@ -80,8 +84,21 @@ impl Heartbeat {
             journal.record("listening", Value::Nothing {}, &attached.address, None)?;
         }
         process::phase(format!("waiting for a peer at {}", attached.address));
-        let (connections, roster, complaints, redial) = Default::default();
-        Session { options: self, journal, sink, socket, attached, connections, roster, complaints, redial }.run()
+        let (connections, roster, complaints, redial, accepted, holds_back) = Default::default();
+        Session {
+            options: self,
+            journal,
+            sink,
+            socket,
+            attached,
+            connections,
+            roster,
+            complaints,
+            redial,
+            accepted,
+            holds_back,
+        }
+        .run()
     }
 }
 
@@ -157,7 +174,8 @@ impl Session<'_> {
         let now = Instant::now();
         let Some(mut connection) = self.connections.remove(id) else {
             // The end of a connection that we closed looks the same, but cannot be written to.
-            if bytes.is_empty() && write(&self.socket, id, &zmtp::greeting())? {
+            if bytes.is_empty() && write(&self.socket, id, &zmtp::greeting()[..self.greeted_at_once()])? {
+                self.accepted = true;
                 let host = bytes.gets("Peer-Address").filter(|host| !host.is_empty()).unwrap_or("local").to_owned();
                 let (decoder, deadline) = (Decoder::default(), Some(now + STALL));
                 self.connections
@@ -173,6 +191,11 @@ impl Session<'_> {
             }
             State::Alive { seat, .. } if bytes.is_empty() => {
                 self.declare_dead(seat, "closed", connection.heard, false)?;
+                return self.hang_up(id);
+            }
+            State::Greeting if bytes.is_empty() && self.options.side == Side::Connect => {
+                // Holding back draws out a server's mechanism, and greeting at once its socket type.
+                self.holds_back = !self.holds_back;
                 return self.hang_up(id);
             }
             _ if bytes.is_empty() => return self.hang_up(id),
@@ -195,6 +218,11 @@ impl Session<'_> {
         Ok(())
     }
 
+    /// How much of our greeting goes out before the peer's has come.
+    fn greeted_at_once(&self) -> usize {
+        if self.holds_back { zmtp::OPENING } else { zmtp::greeting().len() }
+    }
+
     /// Answers what `bytes` complete. Returns what is wrong with the peer, if anything is.
     fn converse(&mut self, id: &[u8], connection: &mut Connection, bytes: &[u8]) -> Result<Option<String>> {
         let heard = match connection.decoder.feed(bytes) {
@@ -205,7 +233,8 @@ impl Session<'_> {
             match (heard, &connection.state) {
                 (Heard::Greeting, _) => {
                     let identity = format!("{}:{}", process::host_name(), std::process::id());
-                    write(&self.socket, id, &zmtp::ready(self.options.kind, &identity))?;
+                    let ready = zmtp::ready(self.options.kind, &identity);
+                    write(&self.socket, id, &[&zmtp::greeting()[self.greeted_at_once()..], &ready].concat())?;
                 }
                 (Heard::Ready { socket_type, identity }, State::Greeting) => {
                     if let Some(fault) = mismatch(self.options.kind, &socket_type) {
@@ -266,9 +295,12 @@ impl Session<'_> {
     }
 
     fn never_reached(&self) -> Error {
-        let cause = match self.connections.is_empty() {
-            true => "no server accepts the connection",
-            false => "the connection was accepted, but no handshake succeeded: the peer is frozen or not ZeroMQ",
+        let cause = match (self.accepted, self.connections.is_empty()) {
+            (false, _) => "no server accepts the connection",
+            (true, true) => "the connection was accepted, and closed before a handshake",
+            (true, false) => {
+                "the connection was accepted, but no handshake succeeded: the peer is frozen or not ZeroMQ"
+            }
         };
         Error::new(format!("cannot reach {}: {cause}", self.attached.address))
             .hint("check the endpoint; --duration waits for as long as it says")

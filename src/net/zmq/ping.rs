@@ -108,7 +108,7 @@ impl Ping {
             tally.sent += 1;
             progress.advance(1);
             if silence >= STALL && tally.sent < self.count {
-                tally.stall = Some(Error::new(format!("gave up after {} s without a reply", silence.as_secs())));
+                tally.stall = Some(Error::no(format!("gave up after {} s without a reply", silence.as_secs())));
                 break;
             }
         }

@@ -21,6 +21,10 @@ pub(super) fn greeting() -> Vec<u8> {
     bytes
 }
 
+/// The part of a greeting that makes the peer send all of its own. A PLAIN or CURVE server that saw the rest,
+/// which names the NULL mechanism, would close before it had named its own.
+pub(super) const OPENING: usize = VERSION + 1;
+
 pub(super) fn ready(kind: Kind, identity: &str) -> Vec<u8> {
     let mut body = Vec::new();
     for (name, value) in [("Socket-Type", kind.wire_name().as_str()), ("Identity", identity)] {
