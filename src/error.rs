@@ -53,6 +53,8 @@ pub enum Cause {
     Killed,
     /// A worker exited without an answer.
     Ended,
+    /// UCX says that the other end cannot be reached.
+    Unreachable,
     /// etcd would not start because the cluster's members changed meanwhile.
     MembersChanged,
     /// Nothing acts on it, or it came from another version of hpcx.

@@ -5,6 +5,7 @@ use super::bench::PlotArgs;
 use super::values::{self, Sizes};
 use super::{Format, Ui};
 use crate::error::{Result, Status};
+use crate::net::group::Launcher;
 use crate::net::srcaddr::Destination;
 use crate::net::ucx::{
     self, Connection, Findings, Info, Job, Listener, Mode, Outcome, Route, SizeTiming, Task, Wish, WorkerCommand,
@@ -154,7 +155,16 @@ fn exchange(args: LinkArgs, task: Task, worker: &WorkerCommand, ui: &Ui) -> Resu
             listener.serve(ui)?
         }
         (None, Some(address)) => job.run_with(&address, worker, ui)?,
-        (None, None) => job.run_alone(worker, ui)?,
+        (None, None) => {
+            if Launcher::detect().is_some_and(|launcher| launcher.has_company()) {
+                ui.warn(&format!(
+                    "this tests {} against itself, and no link between hosts: for those, use `hpcx fabric`, \
+                     or --listen and --connect",
+                    process::host_name()
+                ));
+            }
+            job.run_alone(worker, ui)?
+        }
     };
     process::phase("printing the report");
     match &outcome.findings {

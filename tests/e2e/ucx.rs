@@ -2,12 +2,15 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Run, Scratch, binary, hpcx, run};
+use crate::support::{Background, Cluster, Ran, Run, Scratch, binary, eventually, hpcx, run};
 
 /// `program` with no network device but `lo`.
 fn isolated(program: impl AsRef<std::ffi::OsStr>, line: &str) -> Ran {
@@ -189,6 +192,42 @@ fn two_ends_join_and_print_the_same_report() {
 
 #[test]
 #[ignore = "needs UCX"]
+fn idle_connections_do_not_hold_a_listener_up() {
+    let listening = Listening::start(&mut hpcx(["ucx", "hello", "-t", "posix"]));
+    let mut idle: Vec<_> = (0..150).map(|_| TcpStream::connect(&listening.address).unwrap()).collect();
+    idle[149].write_all(b"\"hpcx").unwrap();
+    listening.join("ucx hello").ok();
+    listening.finish().ok();
+}
+
+#[test]
+#[ignore = "needs UCX, Slurm and root"]
+fn ranks_that_each_test_their_own_host_say_so() {
+    let ran = Cluster::up(2).srun("-N2", "ucx ping --size 8 --iterations 5").ran();
+    for words in ["this tests n1 against itself", "this tests n2 against itself", "`hpcx fabric`"] {
+        ran.fails(0, words);
+    }
+}
+
+#[test]
+#[ignore = "needs UCX, its headers and a C compiler"]
+fn a_signal_lets_ucx_remove_what_it_is_making() {
+    let ucx = Faulty::new();
+    let segment = ucx.0.dir().join("segment");
+    for whole_group in [false, true] {
+        let mut running =
+            Background::start(ucx.command("linger", "ucx hello -t posix --listen 127.0.0.1:0").process_group(0));
+        eventually("the file is made", || segment.exists() || running.stderr().contains("listening"));
+        if whole_group {
+            killpg(Pid::from_raw(running.id() as i32), Signal::SIGTERM).unwrap();
+        }
+        assert_eq!(running.end_by(Signal::SIGTERM), None);
+        assert!(!segment.exists());
+    }
+}
+
+#[test]
+#[ignore = "needs UCX"]
 fn both_ends_learn_why_a_run_failed() {
     for (flags, connector, status, words) in [
         ("-t posix", "-t sysv", 2, "the listener was given the transport posix, and the other end sysv"),
@@ -230,6 +269,8 @@ fn faults_inside_ucx_become_messages() {
         ("corrupt", "ping -t posix --size 1K", 1, &["arrived with a wrong byte at offset 1023"]),
         ("truncate", "ping -t posix --size 8", 1, &["9 messages of 72 bytes in all were sent, but 9 of 63"]),
         ("drop", "hello -t posix --timeout 5s", 124, &["while sending 16 bytes as short over posix/memory"]),
+        ("loopback", "hello -t tcp -d lo", 1, &["unreachable", "a bug that 1.21 mends"]),
+        ("loopback", "hello -t posix", 1, &["unreachable", "only its own host"]),
         ("old", "hello -t posix", 3, &["UCX 1.9.0 is too old"]),
     ] {
         let ran = ucx.command(fault, &format!("ucx {line}")).ran();

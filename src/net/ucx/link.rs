@@ -9,7 +9,7 @@ use super::side::{Side, WorkerCommand, ask, decode};
 use super::traffic::{Batch, Role};
 use super::worker::{Placement, Request};
 use crate::data::random::bits;
-use crate::error::{Context, Error, Result, bail};
+use crate::error::{Cause, Context, Error, Result, bail};
 use crate::net::group::cpus;
 use crate::sink::Sink;
 
@@ -33,6 +33,20 @@ pub struct End {
     pub host: String,
     pub device: String,
     pub library: Identity,
+}
+
+impl Route {
+    fn explain(&self, error: Error) -> Error {
+        let on_one_loopback = self.ends.iter().all(|end| end.device == "lo" && end.host == self.ends[0].host);
+        let has_bug = self.ends.iter().any(|end| end.library.version.starts_with("1.20."));
+        if error.cause == Cause::Unreachable && self.transport == "tcp" && on_one_loopback && has_bug {
+            return error.hint(
+                "UCX 1.20 takes tcp over loopback for unreachable, a bug that 1.21 mends; \
+                 choose another device with -d, or another UCX with --ucx-lib",
+            );
+        }
+        error
+    }
 }
 
 pub struct Link<'a> {
@@ -86,7 +100,8 @@ impl<'a> Link<'a> {
             };
             Ok(Request::Connect(decode(address)?, placement))
         };
-        ask(sides, addresses.into_iter().rev().enumerate().map(connect).collect::<Result<_>>()?, &doing)?;
+        let connected =
+            ask(sides, addresses.into_iter().rev().enumerate().map(connect).collect::<Result<_>>()?, &doing);
 
         let end = |(side, (resource, _)): (&Side, &Opened)| End {
             host: side.who.host.clone(),
@@ -96,6 +111,7 @@ impl<'a> Link<'a> {
         let ends = sides.iter().zip(opened).map(end).collect();
         let route =
             Route { transport: resource.transport.clone(), connection, ends, oversubscribed: local && cpus.is_none() };
+        connected.map_err(|error| route.explain(error))?;
         Ok(Self { sides, route, resource, limits: first.am.shared_with(&last.am), seed: 0 })
     }
 

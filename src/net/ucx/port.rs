@@ -18,7 +18,7 @@ use super::domains::Domains;
 use super::library::Library;
 use super::progress::Progress;
 use super::resource::{Abilities, Connection, HEADER, Mode, Resource};
-use crate::error::{Error, Result, bail};
+use crate::error::{Cause, Error, Result, bail};
 
 /// What the receiver does with a message. The discriminant is its active-message id.
 #[derive(Clone, Copy)]
@@ -154,6 +154,7 @@ impl<'a> Port<'a> {
         // SAFETY: the interface is open, and the addresses have room for whatever is read.
         if unsafe { (calls.is_reachable)(self.iface, peer.device.as_ptr(), peer.iface.as_ptr()) } == 0 {
             return Err(Error::no("UCX says that the other end is unreachable")
+                .because(Cause::Unreachable)
                 .hint("both ends need devices on one network; shared memory reaches only its own host and container"));
         }
         if self.ep.is_null() {

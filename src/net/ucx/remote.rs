@@ -1,6 +1,9 @@
 //! Two hosts. The one that connects directs the run; the listener passes its requests on to a worker.
 
+use std::collections::VecDeque;
+use std::io::{ErrorKind, Read};
 use std::net::{IpAddr, SocketAddr, TcpListener, TcpStream};
+use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -13,14 +16,14 @@ use super::side::{Introduction, Side, WorkerCommand};
 use super::worker::Request;
 use crate::error::{Context, Error, Result, bail};
 use crate::net::srcaddr::Destination;
-use crate::process::channel::{Channel, first_ready};
+use crate::process::channel::{Channel, first_readable, first_ready};
 use crate::process::{STALL, Watch, phase};
 use crate::sink::Sink;
 
 /// The first line of the end that connects. The number changes when the messages do.
 const GREETING: &str = "hpcx ucx 1";
-/// A connection that says nothing for this long is not ours.
-const GREETING_LIMIT: Duration = Duration::from_secs(5);
+/// So many connections may be yet to greet. One more takes the place of the oldest.
+const MOST_CALLERS: usize = 128;
 /// A launcher starts both ends at once, so the listener may be this much later.
 const LISTENER_DELAY: Duration = Duration::from_secs(3);
 /// The transport that any two hosts have.
@@ -169,15 +172,45 @@ impl Listener {
     }
 }
 
-/// Waits for a connection that greets, and then listens no longer.
+/// A connection that has yet to greet.
+struct Caller {
+    stream: TcpStream,
+    peer: SocketAddr,
+    said: Vec<u8>,
+}
+
+impl Caller {
+    /// Reads what has come. None while the caller may still go on to say `expected`.
+    fn has_said(&mut self, expected: &[u8]) -> Option<bool> {
+        let missing = expected.len() - self.said.len();
+        let read = (&self.stream).take(missing as u64).read_to_end(&mut self.said);
+        let may_go_on = read.is_err_and(|cause| cause.kind() == ErrorKind::WouldBlock);
+        (!may_go_on || !expected.starts_with(&self.said)).then(|| self.said == expected)
+    }
+}
+
+/// Waits for a connection that greets, and then listens no longer. Those that say nothing hold nobody up.
 fn accept(socket: TcpListener, sink: &dyn Sink) -> Result<(Channel, String, SocketAddr)> {
+    let greeting = serde_json::to_string(GREETING)? + "\n";
+    let mut callers: VecDeque<Caller> = VecDeque::new();
     loop {
-        let (stream, peer) = socket.accept().context("cannot accept a connection")?;
-        stream.set_read_timeout(Some(GREETING_LIMIT))?;
-        let mut channel = Channel::new(stream.try_clone()?);
-        if matches!(channel.receive::<String>(), Ok(Some(greeting)) if greeting == GREETING) {
-            stream.set_read_timeout(None)?;
-            return Ok((channel, device_of(&stream)?, peer));
+        // The listener comes last, so that a flood of new connections cannot push out one that has spoken.
+        let sockets: Vec<_> = callers.iter().map(|caller| caller.stream.as_fd()).chain([socket.as_fd()]).collect();
+        let Some(index) = first_readable(&sockets, None)?.filter(|&index| index < callers.len()) else {
+            let (stream, peer) = socket.accept().context("cannot accept a connection")?;
+            stream.set_nonblocking(true)?;
+            if callers.len() == MOST_CALLERS {
+                callers.pop_front();
+            }
+            callers.push_back(Caller { stream, peer, said: Vec::new() });
+            continue;
+        };
+        let Some(is_ours) = callers[index].has_said(greeting.as_bytes()) else { continue };
+        let Caller { stream, peer, .. } = callers.remove(index).expect("it was just read");
+        if is_ours {
+            stream.set_nonblocking(false)?;
+            let device = device_of(&stream)?;
+            return Ok((Channel::new(stream), device, peer));
         }
         sink.warn(&format!("ignored a connection from {peer}, which is not this version of `hpcx ucx`"));
     }

@@ -1,6 +1,7 @@
 /* UCX, except for the fault that FAULT names. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,23 @@
 static int has(const char *fault) { return !strcmp(getenv("FAULT"), fault); }
 
 const char *ucp_get_version_string(void) {
+    if (has("loopback")) return "1.20.0";
     return has("old") ? "1.9.0" : has("new") ? "2.0.0" : REAL(ucp_get_version_string)();
 }
 
+int uct_iface_is_reachable(const uct_iface_h iface, const uct_device_addr_t *device, const uct_iface_addr_t *address) {
+    return !has("loopback") && REAL(uct_iface_is_reachable)(iface, device, address);
+}
+
+/* Like a segment in /dev/shm, but for long enough to aim a signal at. */
+static void make_passing_file(void) {
+    close(creat("segment", 0600));
+    for (int step = 0; step < 20; step++) usleep(10000);
+    unlink("segment");
+}
+
 ucs_status_t uct_iface_query(uct_iface_h iface, uct_iface_attr_t *attr) {
+    if (has("linger")) make_passing_file();
     if (has("segfault")) raise(SIGSEGV);
     if (has("refuse")) return UCS_ERR_IO_ERROR;
     if (has("chatter")) write(STDOUT_FILENO, "chatter\n", 8);
