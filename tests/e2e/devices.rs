@@ -1,6 +1,8 @@
 //! `hpcx devices`.
 
-use crate::support::{Run, hpcx, run};
+use std::process::Command;
+
+use crate::support::{Run, Scratch, hpcx, run};
 
 #[test]
 fn lists_the_cpu_and_says_why_there_is_no_gpu() {
@@ -10,6 +12,19 @@ fn lists_the_cpu_and_says_why_there_is_no_gpu() {
     assert_eq!(result["gpus"].as_array().unwrap().len(), 0);
     assert!(hidden(&["devices"]).ok().contains(result["no_gpu"].as_str().unwrap()));
     hidden(&["devices", "--device", "gpu"]).exits(3);
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn the_toolkits_stub_is_passed_over_and_an_unknown_code_is_shown() {
+    let scratch = Scratch::new();
+    for (library, code) in [("stubs/libcuda.so", 34), ("driver/libcuda.so.1", 54321)] {
+        let source = scratch.write(&format!("{library}.c"), format!("int cuInit(int flags) {{ return {code}; }}"));
+        Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([scratch.dir().join(library), source]).ran().ok();
+    }
+    for folders in ["driver:stubs", "stubs:driver"] {
+        scratch.command("warpsum --device gpu").env("LD_LIBRARY_PATH", folders).ran().fails(2, "CUDA error 54321");
+    }
 }
 
 #[test]

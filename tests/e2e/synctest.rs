@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::bcast::mpi::{MPICH, OPEN_MPI, launch};
-use crate::support::{Run, Scratch, hpcx, run};
+use crate::support::{Run, Scratch, eventually, hpcx, run};
 
 fn names(report: &Value) -> Vec<&str> {
     let ordered = |m: &Value| ["median_us", "p99_us", "max_us"].map(|time| m[time].as_f64().unwrap()).is_sorted();
@@ -59,6 +59,25 @@ fn each_rank_is_reported_once() {
         let csv = launch(&scratch, launcher, 2, "synctest --device cpu --trials 2 --format csv").ran();
         assert_eq!(csv.ok().matches("mpi-barrier,rank=").count(), 2);
     }
+}
+
+/// MPICH, with barriers that return at once. The number is its null request.
+const LEAKY_BARRIER: &str = "
+int MPI_Barrier(int world) { return 0; }
+int MPI_Ibarrier(int world, int *request) { *request = 0x2c000000; return 0; }";
+
+#[test]
+#[ignore = "needs MPICH and a C compiler"]
+fn a_barrier_that_does_not_hold_gives_no_figure() {
+    let scratch = Scratch::new();
+    let (source, library) = (scratch.write("leaky.c", LEAKY_BARRIER), scratch.dir().join("leaky.so"));
+    let flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-l:libmpich.so.12", "-o"];
+    Command::new("cc").args(flags).args([&library, &source]).ran().ok();
+    // On a busy machine a rank may be so late by itself that it seems to have waited.
+    eventually("the fault is caught", || {
+        let ran = launch(&scratch, MPICH, 2, "synctest --device cpu --trials 5 --mpi-lib").arg(&library).ran();
+        ran.code != Some(0) && ran.stderr.contains("passed MPI's barrier before") && !ran.stdout.contains("barrier")
+    });
 }
 
 /// To its own clock, the second rank takes a thousand times as long over everything.
