@@ -49,6 +49,23 @@ fn the_flags_do_what_greps_do() {
         ("-cm 2 a* one", 0, "2\n"),
         ("-m0 a* one", 1, ""),
         ("-e *c -e -* -e A* one", 0, "AxB\nabc\n"),
+        ("-L a*b one none two", 0, "none\n"),
+        ("-L a*b none", 1, "none\n"),
+        ("-L -l a*b one none", 0, "one\n"),
+        ("-A1 ab one", 0, "ab\nAxB\n"),
+        ("-n -B1 a*b one two", 0, "one:1:ab\n--\none-3-abc\none:4:axxb\n--\ntwo-1-b\ntwo:2:acb\n"),
+        ("-B0 -C1 AxB one", 0, "AxB\nabc\n"),
+        ("-A0 a*b one", 0, "ab\n--\naxxb\n"),
+        ("-n -m1 -A2 a* one", 0, "1:ab\n2-AxB\n3-abc\n"),
+        ("-c -C1 ab one", 0, "1\n"),
+        ("-f two -e z two none one", 0, "two:b\ntwo:acb\nnone:z\n"),
+        ("-f /dev/null one", 1, ""),
+        ("-v -f /dev/null none", 0, "z\n"),
+        ("-l * ./one two none --exclude one", 0, "two\nnone\n"),
+        ("-rl * --include *one", 0, "none\none\n"),
+        ("-rl * --include *one --exclude n*", 0, "one\n"),
+        ("-rl * --exclude *one --include n*", 0, "none\ntwo\n"),
+        ("--color=always -e z -e *y* -e a*c* one", 0, "\x1b[1;31ma\x1b[0mb\x1b[1;31mc\x1b[0m\n"),
         ("--contains x?b one", 0, "axxb\n"),
         (
             "--color=always -Hn a*b two",
@@ -81,6 +98,33 @@ fn a_word_in_brackets_gets_a_hint() {
     assert_eq!(ran.stdout, "r C:x\n");
     let ran = hpcx(["wildcard", "--literal-brackets", "[rank?] *\\x"]).ran_with(text);
     assert_eq!((ran.ok(), &*ran.stderr), ("[rank0] C:\\x\n", ""));
+}
+
+#[test]
+fn patterns_come_from_a_file_as_people_save_it() {
+    let scratch = logs();
+    for list in [b"ab\n*c\n".to_vec(), "\u{feff}ab\r\n*c".into(), gzip(b"ab\n\n*c\n")] {
+        scratch.write("list", &list);
+        assert_eq!(scratch.run("wildcard -f list one").ok(), "ab\nabc\n");
+        assert_eq!(scratch.command("wildcard -f - one").ran_with(&list).ok(), "ab\nabc\n");
+    }
+    scratch.run("wildcard --contains -f list one").fails(0, "line 2 of list is empty");
+    scratch.command("wildcard -f - one").ran_with("ab \n").fails(1, "ends in a blank");
+    scratch.command("wildcard -f -").ran_with("").fails(2, "both the patterns and the text");
+    scratch.run("wildcard -f gone one").fails(2, "gone: No such file");
+}
+
+#[test]
+fn a_terminal_is_told_why_nothing_matched() {
+    let scratch = logs();
+    for (pattern, hint) in [("x", "--contains"), ("a.*b", "no regular expression"), ("*n[01-16]*", "Slurm host list")] {
+        let terminal = nix::pty::openpty(None, None).unwrap();
+        let command = format!("wildcard {pattern} one");
+        assert_eq!(scratch.command(&command).stderr(terminal.slave).status().unwrap().code(), Some(1));
+        let said = BufReader::new(File::from(terminal.master)).lines().next().unwrap().unwrap();
+        assert!(said.contains(hint), "{said}");
+        assert_eq!(scratch.run(&command).stderr, "");
+    }
 }
 
 #[test]
@@ -132,6 +176,7 @@ fn trees_are_searched_in_order_without_following_links() {
     let expected: String = names.iter().map(|name| format!("{name}:x\n")).collect();
     assert_eq!(scratch.run("wildcard -r x logs --threads 4").ok(), expected);
     assert_eq!(scratch.run("wildcard -r x --threads 1").ok(), expected);
+    assert_eq!(scratch.run("wildcard -r x --exclude-dir [1-5]/").ok(), &expected[..expected.len() / 6]);
 
     let output = File::create(scratch.dir().join("logs/z")).unwrap();
     scratch.command("wildcard -r * logs").stdout(output).ran().fails(2, "the output goes to this file");
@@ -192,6 +237,11 @@ fn json_and_csv_carry_names_and_numbers() {
     let files = json!([{"file": "odd", "count": 2}, {"file": "none", "count": 0}]);
     assert_eq!(report["result"], json!({"matches": matches, "files": files, "count": 2}));
     assert_eq!(scratch.run("wildcard -c *b odd none --json").json()["result"], json!({"files": files, "count": 2}));
+    let around =
+        json!([{"file": "two", "line": 1, "text": "b", "context": true}, {"file": "two", "line": 2, "text": "acb"}]);
+    assert_eq!(scratch.run("wildcard -B1 acb two --json").json()["result"]["matches"], around);
+    let around = "file,line,text,context\ntwo,1,b,true\ntwo,2,acb,false\n";
+    assert_eq!(scratch.run("wildcard -B1 acb two --format csv").ok(), around);
     assert_eq!(scratch.run("wildcard =* odd --format csv").ok(), "file,line,text\nodd,1,\"'=a,\"\"b\"\n");
     assert_eq!(scratch.run("wildcard -c *b two none --format csv").ok(), "file,count\ntwo,2\nnone,0\n");
     assert_eq!(scratch.run("wildcard -l *b two none --format csv").ok(), "file\ntwo\n");

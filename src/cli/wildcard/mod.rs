@@ -1,3 +1,5 @@
+mod names;
+mod patterns;
 mod print;
 
 use std::ffi::OsString;
@@ -15,7 +17,8 @@ use crate::error::{Context, Result, Status, bail};
 use crate::input::Input;
 use crate::process;
 use crate::sink::Sink;
-use crate::text::wildcard::{Batch, Detail, Event, Pattern, Query, Remark, Search, Syntax};
+use crate::text::wildcard::{self, Batch, Detail, Event, Query, Search, Syntax};
+use names::NameFilters;
 use print::{Printer, Show, Style};
 
 /// Print the lines that match a shell pattern as a whole
@@ -27,8 +30,8 @@ use print::{Printer, Show, Style};
 #[derive(clap::Args)]
 #[command(args_override_self = true, after_long_help = EXAMPLES)]
 pub struct Args {
-    /// The pattern; with -e, this is the first FILE
-    #[arg(required_unless_present = "patterns")]
+    /// The pattern; with -e or -f, this is the first FILE
+    #[arg(required_unless_present_any = ["patterns", "pattern_files"])]
     pattern: Option<OsString>,
 
     /// Files to search, plain or compressed; - is stdin [default: stdin, or with -r the current directory]
@@ -38,6 +41,10 @@ pub struct Args {
     /// A pattern; give several to select the lines that match any
     #[arg(short = 'e', long = "pattern", value_name = "PATTERN", allow_hyphen_values = true)]
     patterns: Vec<OsString>,
+
+    /// A file with a pattern on each line; - is stdin
+    #[arg(short = 'f', long = "file", value_name = "FILE")]
+    pattern_files: Vec<PathBuf>,
 
     /// Test this one string, and print it if it matches
     #[arg(long, allow_hyphen_values = true, conflicts_with = "recursive")]
@@ -63,6 +70,9 @@ pub struct Args {
     #[arg(short, long)]
     recursive: bool,
 
+    #[command(flatten)]
+    names: NameFilters,
+
     /// Stop reading a file after this many selected lines
     #[arg(short, long, value_name = "N", value_parser = values::count)]
     max_count: Option<usize>,
@@ -72,12 +82,28 @@ pub struct Args {
     count: bool,
 
     /// Print only the names of the files with a selected line
-    #[arg(short = 'l', long, help_heading = OUTPUT)]
+    #[arg(short = 'l', long, help_heading = OUTPUT, overrides_with = "files_without_match")]
     files_with_matches: bool,
+
+    /// Print only the names of the files with no selected line
+    #[arg(short = 'L', long, help_heading = OUTPUT)]
+    files_without_match: bool,
 
     /// Print nothing, and stop at the first selected line
     #[arg(short, long, help_heading = OUTPUT)]
     quiet: bool,
+
+    /// Also print this many lines after each selected one
+    #[arg(short = 'A', long, help_heading = OUTPUT, value_name = "N", value_parser = values::count)]
+    after_context: Option<usize>,
+
+    /// Also print this many lines before each selected one
+    #[arg(short = 'B', long, help_heading = OUTPUT, value_name = "N", value_parser = values::count)]
+    before_context: Option<usize>,
+
+    /// Also print this many lines on both sides of each selected one
+    #[arg(short = 'C', long, help_heading = OUTPUT, value_name = "N", value_parser = values::count)]
+    context: Option<usize>,
 
     /// Put its number before each line
     #[arg(short = 'n', long, help_heading = OUTPUT)]
@@ -102,17 +128,19 @@ const EXAMPLES: &str = "\
 Examples:
   hpcx wildcard '*ERROR*timeout*' train.log
   hpcx wildcard -rn --contains --literal-brackets '[rank?] WARN' logs/
+  hpcx wildcard -r -B5 --contains -f errors.txt --include '*.out'
   hpcx wildcard -q 'node0[0-3]?' --string \"$(hostname -s)\"";
 
 pub fn run(mut args: Args, ui: &Ui) -> Result<Status> {
     match args.pattern.take() {
-        Some(pattern) if args.patterns.is_empty() => args.patterns.push(pattern),
+        Some(pattern) if args.patterns.is_empty() && args.pattern_files.is_empty() => args.patterns.push(pattern),
         Some(_) if args.string.is_some() => bail!("--string takes the place of files"; "put -e before each pattern"),
         Some(file) => args.files.insert(0, file.into()),
         None => {}
     }
     let (show, inputs) = (args.show(), args.inputs());
-    let query = args.query(show, ui);
+    let texts = args.pattern_texts(&inputs, ui)?;
+    let query = args.query(&texts, show, ui)?;
     let is_tree = |input: &Input| args.recursive && matches!(input, Input::Path(path) if path.is_dir());
     let style = Style {
         names: args.with_filename || (!args.no_filename && (inputs.len() > 1 || inputs.iter().any(is_tree))),
@@ -130,8 +158,12 @@ pub fn run(mut args: Args, ui: &Ui) -> Result<Status> {
     };
     printer.finish().context(UNWRITABLE)?;
     let found = printer.total > 0;
-    if !found && !failed && show == Show::Lines && args.looks_like_grep() && io::stderr().is_terminal() {
-        ui.note("a pattern must match the whole line; --contains looks inside lines");
+    let is_puzzling = !found && !failed && !args.invert_match && !args.quiet && args.max_count != Some(0);
+    if is_puzzling
+        && io::stderr().is_terminal()
+        && let Some(hint) = patterns::hint(&texts, !args.contains && args.string.is_none())
+    {
+        ui.note(hint);
     }
     // As with grep, -q asks only whether there is a match.
     Ok(if failed && !(found && args.quiet) { Status::Failed } else { found.into() })
@@ -147,6 +179,7 @@ impl Args {
         match self {
             Self { quiet: true, .. } => Show::Nothing,
             Self { files_with_matches: true, .. } => Show::Names,
+            Self { files_without_match: true, .. } => Show::OtherNames,
             Self { count: true, .. } => Show::Counts,
             _ => Show::Lines,
         }
@@ -160,46 +193,45 @@ impl Args {
         }
     }
 
-    fn query(&self, show: Show, ui: &Ui) -> Query {
-        let limit = self.max_count.map_or(u64::MAX, |count| count as u64);
-        Query {
-            patterns: self.patterns.iter().map(|pattern| self.compile(pattern, ui)).collect(),
-            invert: self.invert_match,
-            detail: match show {
-                Show::Lines if self.line_number || ui.format != Format::Table => Detail::NumberedText,
-                Show::Lines => Detail::Text,
-                _ => Detail::Count,
-            },
-            limit: if matches!(show, Show::Names | Show::Nothing) { limit.min(1) } else { limit },
-        }
+    fn syntax(&self) -> Syntax {
+        Syntax { ignore_case: self.ignore_case, contains: self.contains, literal_brackets: self.literal_brackets }
     }
 
-    fn compile(&self, text: &OsString, ui: &Ui) -> Pattern {
-        let Self { ignore_case, contains, literal_brackets, .. } = *self;
-        let (pattern, remarks) = Pattern::new(text.as_bytes(), Syntax { ignore_case, contains, literal_brackets });
-        for remark in remarks {
-            match remark {
-                Remark::Word(bracket) => ui.note(format_args!(
-                    "{bracket} matches one character of that set; for the text itself add --literal-brackets"
-                )),
-                Remark::Malformed(fault) => ui.warn(&format!("'{}' matches nothing: {fault}", text.display())),
+    fn pattern_texts(&self, inputs: &[Input], ui: &Ui) -> Result<Vec<Vec<u8>>> {
+        let mut texts: Vec<Vec<u8>> = self.patterns.iter().map(|pattern| pattern.as_bytes().to_vec()).collect();
+        if self.string.is_none() && texts.iter().any(|text| text.contains(&b'\n')) {
+            ui.warn("a pattern holds a newline, which no line does; give several patterns with -e each, or with -f");
+        }
+        for path in &self.pattern_files {
+            if Input::new(path) == Input::Stdin && self.string.is_none() && inputs.contains(&Input::Stdin) {
+                bail!("stdin cannot hold both the patterns and the text"; "name the files to search");
             }
+            patterns::read(path, self.syntax(), &mut texts, ui)?;
         }
-        if self.string.is_none() && text.as_bytes().contains(&b'\n') {
-            ui.warn("a pattern holds a newline, which no line does; give several patterns with -e each");
-        }
-        pattern
+        Ok(texts)
     }
 
-    fn looks_like_grep(&self) -> bool {
-        let floats = |pattern: &OsString| pattern.as_bytes().starts_with(b"*") || pattern.as_bytes().ends_with(b"*");
-        !self.contains && !self.invert_match && self.string.is_none() && !self.patterns.iter().any(floats)
+    fn query(&self, texts: &[Vec<u8>], show: Show, ui: &Ui) -> Result<Query> {
+        let detail = match (show, self.lines_around()) {
+            (Show::Lines, Some(context)) => Detail::InContext(context),
+            (Show::Lines, None) if self.line_number || ui.format != Format::Table => Detail::NumberedText,
+            (Show::Lines, None) => Detail::Text,
+            _ => Detail::Count,
+        };
+        let limit = self.max_count.map_or(u64::MAX, |count| count as u64);
+        let limit = if matches!(show, Show::Lines | Show::Counts) { limit } else { limit.min(1) };
+        Ok(Query::new(patterns::compile(texts, self.syntax(), ui)?, self.invert_match, detail, limit))
+    }
+
+    fn lines_around(&self) -> Option<wildcard::Context> {
+        let (before, after) = (self.before_context.or(self.context), self.after_context.or(self.context));
+        before.or(after).map(|_| wildcard::Context { before: before.unwrap_or(0), after: after.unwrap_or(0) })
     }
 
     /// Says whether an input could not be searched. That is announced at once, and the others still are.
     fn search(&self, query: &Query, inputs: &[Input], printer: &mut Printer, ui: &Ui) -> Result<bool> {
         let mut search = Search::new(query);
-        search.recursive = self.recursive;
+        search.walk = self.names.walk(self.recursive);
         if query.detail != Detail::Count {
             search.output = io::stdout().as_fd().try_clone_to_owned().and_then(|fd| File::from(fd).metadata()).ok();
         }
@@ -207,23 +239,30 @@ impl Args {
         search.run(inputs, &mut |input, event| {
             let name = input.name();
             let name = name.strip_prefix(b"./").filter(|_| self.files.is_empty()).unwrap_or(name);
-            let shown = String::from_utf8_lossy(name);
-            match event {
-                Event::Lines(batch) => written = printer.lines(name, &batch),
-                Event::Shrank => ui.warn(&format!("{shown} was truncated while it was read; lines may be missing")),
-                Event::OnlyCrs => {
-                    ui.warn(&format!("{shown} is one line: a CR alone ends none; tr '\\r' '\\n' converts it"))
-                }
-                Event::Done(result) => {
-                    written = printer.end_of_file(name, result.as_ref().err());
-                    if let Err(error) = result.context(shown) {
-                        process::announce(&error);
-                        failed = true;
-                    }
-                }
-            }
+            failed |= matches!(event, Event::Done(Err(_)));
+            written = show_event(event, name, printer, ui);
             written.is_ok() && !(self.quiet && printer.total > 0)
         })?;
         written.context(UNWRITABLE).map(|()| failed)
+    }
+}
+
+/// Stdout is flushed before each message, which so keeps its place among the lines.
+fn show_event(event: Event, name: &[u8], printer: &mut Printer, ui: &Ui) -> io::Result<()> {
+    let shown = || String::from_utf8_lossy(name);
+    let mut warn = |trouble: &str| printer.flush().map(|()| ui.warn(&format!("{} {trouble}", shown())));
+    match event {
+        Event::Shrank => warn("was truncated while it was read; lines may be missing"),
+        Event::OnlyCrs => warn("is one line: a CR alone ends none; tr '\\r' '\\n' converts it"),
+        Event::Lines(batch) => printer.lines(name, &batch),
+        Event::Lull => printer.flush(),
+        Event::Done(result) => {
+            printer.end_of_file(name, result.as_ref().err())?;
+            if let Err(error) = result.with_context(shown) {
+                printer.flush()?;
+                process::announce(&error);
+            }
+            Ok(())
+        }
     }
 }

@@ -108,14 +108,36 @@ pub struct Set {
     pub ascii: u128,
     /// Whether the other characters belong, if the answer is the same for all.
     pub beyond_ascii: Option<bool>,
-    members: Members,
+    /// Kept only where the answer is not.
+    members: Option<Box<Members>>,
 }
 
 impl Set {
     pub fn new(members: Members) -> Self {
         let ascii = (0..128).filter(|&code| members.contain(code)).fold(0, |bits, code| bits | 1 << code);
         let only_ascii = members.classes.is_empty() && members.ranges.iter().all(|range| *range.end() < 128);
-        Self { ascii, beyond_ascii: only_ascii.then_some(members.negated), members }
+        Self {
+            ascii,
+            beyond_ascii: only_ascii.then_some(members.negated),
+            members: (!only_ascii).then(|| members.into()),
+        }
+    }
+
+    /// What `?` stands for.
+    pub fn everything() -> Self {
+        Self { ascii: u128::MAX, beyond_ascii: Some(true), members: None }
+    }
+
+    pub fn both_cases(letter: u8) -> Self {
+        let ascii = 1 << letter.to_ascii_lowercase() | 1 << letter.to_ascii_uppercase();
+        Self { ascii, beyond_ascii: Some(false), members: None }
+    }
+
+    /// The letter in lower case, if the set is [`both_cases`](Self::both_cases) of one.
+    pub fn letter(&self) -> Option<u8> {
+        let last = self.ascii.checked_ilog2()? as u8;
+        let is_pair = last.is_ascii_lowercase() && self.ascii == Self::both_cases(last).ascii;
+        (is_pair && self.beyond_ascii == Some(false)).then_some(last)
     }
 
     #[inline]
@@ -123,7 +145,7 @@ impl Set {
         if code < 128 {
             self.ascii >> code & 1 == 1
         } else {
-            self.beyond_ascii.unwrap_or_else(|| self.members.contain(code))
+            self.beyond_ascii.unwrap_or_else(|| self.members.as_ref().is_some_and(|members| members.contain(code)))
         }
     }
 }

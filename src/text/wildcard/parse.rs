@@ -53,7 +53,7 @@ impl Parser {
         while let Some(code) = self.next() {
             match char::from_u32(code) {
                 Some('*') => star(&mut runs, &mut run),
-                Some('?') => run.push(Atom::OneOf(Set::new(Members { negated: true, ..Members::default() }))),
+                Some('?') => run.push(Atom::OneOf(Set::everything())),
                 _ if self.syntax.literal_brackets => run.push(self.literal(code)),
                 Some('\\') => {
                     let escaped = self.next().ok_or("it ends in a backslash; write \\\\ to match one")?;
@@ -81,6 +81,7 @@ impl Parser {
         let caseless = |c: char| !c.is_lowercase() && character::cases(c) == [c, c];
         match char::from_u32(code) {
             Some(c) if !self.syntax.ignore_case || caseless(c) => Atom::Exactly(c),
+            Some(c) if c.is_ascii() => Atom::OneOf(Set::both_cases(c as u8)),
             // An invalid byte is a set too, because a search for bytes would find it inside valid characters.
             _ => {
                 let mut members = Members { ignore_case: self.syntax.ignore_case, ..Members::default() };

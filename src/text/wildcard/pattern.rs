@@ -4,6 +4,7 @@
 //! best one to take.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem::Finder;
 
@@ -12,23 +13,33 @@ use super::character::{self, Atom};
 use super::parse::{Remark, Syntax, parse};
 use super::sieve::{self, Probe};
 
+/// Each way of matching is compiled when it is first used, since most patterns of a long list never are.
 pub struct Pattern {
-    /// What precedes the first star; the whole pattern if it has none.
-    head: Vec<Atom>,
-    middle: Vec<Run>,
-    /// What follows the last star, if there is one.
-    tail: Option<Vec<Atom>>,
-    pub(super) probes: Vec<Vec<Probe>>,
-    pub(super) program: Program,
+    /// What the stars separate. Only the first and the last may be empty.
+    pub(super) runs: Vec<Vec<Atom>>,
+    /// One for each run between two stars.
+    finders: OnceLock<Vec<Run>>,
+    probes: OnceLock<Vec<Vec<Probe>>>,
+    program: OnceLock<Program>,
 }
 
 impl Pattern {
     pub fn new(pattern: &[u8], syntax: Syntax) -> (Self, Vec<Remark>) {
         let (runs, remarks) = parse(pattern, syntax);
-        let (probes, program) = (sieve::probes(&runs), Program::new(&runs));
-        let mut runs = runs.into_iter();
-        let (head, tail) = (runs.next().unwrap_or_default(), runs.next_back());
-        (Self { head, middle: runs.map(Run::new).collect(), tail, probes, program }, remarks)
+        (Self { runs, finders: OnceLock::new(), probes: OnceLock::new(), program: OnceLock::new() }, remarks)
+    }
+
+    /// Roughly the bytes that a pattern takes, with its place in a dictionary.
+    pub fn memory_for(pattern: &[u8]) -> usize {
+        4 * size_of::<Self>() + 2 * size_of::<Atom>() * pattern.len()
+    }
+
+    pub(super) fn probes(&self) -> &[Vec<Probe>] {
+        self.probes.get_or_init(|| sieve::probes(&self.runs))
+    }
+
+    pub(super) fn program(&self) -> &Program {
+        self.program.get_or_init(|| Program::new(&self.runs))
     }
 
     pub fn matches(&self, text: &[u8]) -> bool {
@@ -43,12 +54,14 @@ impl Pattern {
     }
 
     fn walk(&self, text: &[u8], mut found: impl FnMut(Range<usize>)) -> Option<()> {
-        let mut at = after(&self.head, text)?;
+        let (head, rest) = self.runs.split_first()?;
+        let mut at = after(head, text)?;
         found(0..at);
-        let Some(tail) = &self.tail else { return (at == text.len()).then_some(()) };
+        let Some((tail, middle)) = rest.split_last() else { return (at == text.len()).then_some(()) };
         let end = at + before(tail, &text[at..])?;
-        for run in &self.middle {
-            let span = run.find(&text[at..end])?;
+        let finders = self.finders.get_or_init(|| middle.iter().map(|atoms| Run::new(atoms)).collect());
+        for (finder, atoms) in finders.iter().zip(middle) {
+            let span = finder.find(atoms, &text[at..end])?;
             found(at + span.start..at + span.end);
             at += span.end;
         }
@@ -73,29 +86,29 @@ fn before(atoms: &[Atom], text: &[u8]) -> Option<usize> {
     })
 }
 
-/// What lies between two stars.
+/// Finds what lies between two stars. It is always given the atoms that it was made from.
 enum Run {
     Literal(Box<Finder<'static>>),
     Mixed(ShiftAnd),
 }
 
 impl Run {
-    fn new(atoms: Vec<Atom>) -> Self {
+    fn new(atoms: &[Atom]) -> Self {
         match atoms.iter().map(Atom::exact).collect::<Option<String>>() {
             Some(text) => Self::Literal(Box::new(Finder::new(&text).into_owned())),
             None => Self::Mixed(ShiftAnd::new(atoms)),
         }
     }
 
-    fn find(&self, text: &[u8]) -> Option<Range<usize>> {
+    fn find(&self, atoms: &[Atom], text: &[u8]) -> Option<Range<usize>> {
         match self {
             Self::Literal(finder) => finder.find(text).map(|start| start..start + finder.needle().len()),
             Self::Mixed(automaton) => {
                 let end = match automaton.words.len() {
-                    1 => automaton.end(text, &mut [0]),
-                    words => automaton.end(text, &mut vec![0; words]),
+                    1 => automaton.end(atoms, text, &mut [0]),
+                    words => automaton.end(atoms, text, &mut vec![0; words]),
                 }?;
-                Some(before(&automaton.atoms, &text[..end])?..end)
+                Some(before(atoms, &text[..end])?..end)
             }
         }
     }
@@ -103,7 +116,6 @@ impl Run {
 
 /// Baeza-Yates and Gonnet's search: bit `i` of the state says that the text so far ends with atoms `0..=i`.
 struct ShiftAnd {
-    atoms: Vec<Atom>,
     words: Vec<Word>,
 }
 
@@ -116,7 +128,7 @@ struct Word {
 }
 
 impl ShiftAnd {
-    fn new(atoms: Vec<Atom>) -> Self {
+    fn new(atoms: &[Atom]) -> Self {
         let word = |atoms: &[Atom]| {
             let bits = |test: &dyn Fn(&Atom) -> bool| atoms.iter().rfold(0, |bits, a| bits << 1 | u64::from(test(a)));
             let beyond_ascii = |atom: &Atom| match atom {
@@ -129,13 +141,13 @@ impl ShiftAnd {
                 sometimes: bits(&|atom| beyond_ascii(atom).is_none()),
             }
         };
-        Self { words: atoms.chunks(64).map(word).collect(), atoms }
+        Self { words: atoms.chunks(64).map(word).collect() }
     }
 
     /// Where the leftmost occurrence ends. Inlined so that a state of one word stays in a register.
     #[inline(always)]
-    fn end(&self, text: &[u8], state: &mut [u64]) -> Option<usize> {
-        let complete = 1 << ((self.atoms.len() - 1) % 64);
+    fn end(&self, atoms: &[Atom], text: &[u8], state: &mut [u64]) -> Option<usize> {
+        let complete = 1 << ((atoms.len() - 1) % 64);
         let mut at = 0;
         while state[state.len() - 1] & complete == 0 {
             let (code, length) = character::first(&text[at..])?;
@@ -146,7 +158,7 @@ impl ShiftAnd {
                 carry = *bits >> 63;
                 *bits = next
                     & word.ascii.get(code as usize).copied().unwrap_or_else(|| {
-                        let accepts = |&bit: &usize| self.atoms[64 * index + bit].accepts(code);
+                        let accepts = |&bit: &usize| atoms[64 * index + bit].accepts(code);
                         ones(next & word.sometimes).filter(accepts).fold(word.always, |bits, bit| bits | 1 << bit)
                     });
             }

@@ -1,11 +1,19 @@
 //! Picks the selected lines out of a block of whole lines.
 
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
 use memchr::{memchr, memchr_iter, memrchr};
 use pulp::Arch;
 
-use super::bitstream::Simd;
+use super::batch::Batch;
+use super::bitstream;
+use super::context::Context;
+use super::dictionary::{Dictionary, Tried};
 use super::pattern::{Pattern, ones};
 use super::sieve::Sieve;
+use super::simd::Simd;
+use crate::process::lock;
 
 /// How much of a block shows which bytes are rare in it.
 const SAMPLE: usize = 8192;
@@ -25,6 +33,8 @@ pub enum Detail {
     Count,
     Text,
     NumberedText,
+    /// Its text and number, and those of the lines around it.
+    InContext(Context),
 }
 
 pub struct Query {
@@ -34,49 +44,19 @@ pub struct Query {
     pub detail: Detail,
     /// The most lines to select from each input.
     pub limit: u64,
+    /// Made by the first thread to see some input, for all of them.
+    dictionary: Mutex<Option<Arc<Dictionary>>>,
 }
 
-/// The selected lines of some stretch of an input.
-#[derive(Debug, Default)]
-pub struct Batch {
-    pub selected: u64,
-    /// The lines, each with its newline. Empty for [`Detail::Count`].
-    pub text: Vec<u8>,
-    /// Their numbers, from 1. Only for [`Detail::NumberedText`], as is `scanned`.
-    pub numbers: Vec<u64>,
-    /// Lines in the stretch, selected or not.
-    pub(super) scanned: u64,
-    /// Blocks in the stretch, and whether the last is a single line with a CR inside.
-    pub(super) blocks: u64,
-    pub(super) has_inner_cr: bool,
-}
-
-impl Batch {
-    /// One string in the role of a line, whatever it holds.
-    pub fn of_string(query: &Query, string: &[u8]) -> Self {
-        if query.limit == 0 || query.patterns.iter().any(|pattern| pattern.matches(string)) == query.invert {
-            return Self::default();
-        }
-        Self { selected: 1, text: [string, b"\n"].concat(), numbers: vec![1], ..Self::default() }
+impl Query {
+    pub fn new(patterns: Vec<Pattern>, invert: bool, detail: Detail, limit: u64) -> Self {
+        Self { patterns, invert, detail, limit, dictionary: Mutex::default() }
     }
 
-    /// The lines without their newlines, and their numbers if those were asked for, else 0.
-    pub fn lines(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        let inner = memchr_iter(b'\n', &self.text).take((self.selected as usize).saturating_sub(1));
-        let mut start = 0;
-        inner.chain(self.text.len().checked_sub(1)).enumerate().map(move |(index, end)| {
-            let line = &self.text[std::mem::replace(&mut start, end + 1)..end];
-            (self.numbers.get(index).copied().unwrap_or(0), line)
-        })
-    }
-
-    pub(super) fn truncate(&mut self, lines: u64) {
-        if lines < self.selected {
-            let length = self.lines().take(lines as usize).map(|(_, line)| line.len() + 1).sum();
-            self.text.truncate(length);
-            self.numbers.truncate(lines as usize);
-            self.selected = lines;
-        }
+    fn dictionary_for(&self, block: &[u8], simd: Option<Simd>) -> Arc<Dictionary> {
+        let mut shared = lock(&self.dictionary);
+        shared.take_if(|dictionary| dictionary.is_outgrown_by(block));
+        shared.get_or_insert_with(|| Dictionary::new(&self.patterns, block, simd).into()).clone()
     }
 }
 
@@ -90,7 +70,9 @@ pub struct Selector<'a> {
     query: &'a Query,
     pub(super) simd: Option<Simd>,
     arch: Arch,
-    /// One for each pattern, and the bytes to go until they are chosen anew.
+    dictionary: Option<Arc<Dictionary>>,
+    tried: Tried,
+    /// One for each pattern that the dictionary leaves out, and the bytes to go until they are chosen anew.
     sieves: Vec<Option<Sieve>>,
     sieves_last: usize,
     selected: Vec<u64>,
@@ -99,26 +81,26 @@ pub struct Selector<'a> {
 
 impl<'a> Selector<'a> {
     pub fn new(query: &'a Query) -> Self {
-        let (simd, arch) = (Simd::detect().pop(), Arch::new());
-        Self { query, simd, arch, sieves: Vec::new(), sieves_last: 0, selected: Vec::new(), newlines: Vec::new() }
+        Self {
+            query,
+            simd: Simd::detect().pop(),
+            arch: Arch::new(),
+            dictionary: None,
+            tried: Tried::default(),
+            sieves: Vec::new(),
+            sieves_last: 0,
+            selected: Vec::new(),
+            newlines: Vec::new(),
+        }
     }
 
     /// Adds to `batch` from `block`, which ends with a newline.
     pub fn select(&mut self, block: &[u8], batch: &mut Batch) {
-        let Query { patterns, invert, detail, .. } = self.query;
+        let Query { invert, detail, .. } = self.query;
         let line = &block[..block.len() - 1];
         batch.has_inner_cr = memchr(b'\n', line).is_none() && memchr(b'\r', content(line)).is_some();
         batch.blocks += 1;
-        clear(&mut self.selected, block);
-        if self.sieves_last < block.len() {
-            let sample = &block[..block.len().min(SAMPLE)];
-            self.sieves = patterns.iter().map(|pattern| Sieve::choose(&pattern.probes, sample)).collect();
-            self.sieves_last = sample.len() * SAMPLE_LIFE;
-        }
-        self.sieves_last = self.sieves_last.saturating_sub(block.len());
-        for (index, pattern) in patterns.iter().enumerate() {
-            self.mark(pattern, self.sieves[index], block);
-        }
+        self.mark_matches(block);
         if *invert {
             self.find_newlines(block);
             self.selected.iter_mut().zip(&self.newlines).for_each(|(bits, newlines)| *bits ^= newlines);
@@ -128,18 +110,50 @@ impl<'a> Selector<'a> {
             || self.selected.iter().map(|bits| u64::from(bits.count_ones())).sum(),
         );
         batch.selected += selected;
-        if *detail == Detail::NumberedText || (*detail == Detail::Text && selected > 0) {
-            if !*invert {
-                self.find_newlines(block);
-            }
-            self.copy_text(block, batch);
+        if *detail == Detail::Count || (*detail == Detail::Text && selected == 0) {
+            return;
         }
+        if !*invert {
+            self.find_newlines(block);
+        }
+        if let Detail::InContext(context) = detail {
+            return context.copy_lines(block, &self.selected, &self.newlines, batch);
+        }
+        self.copy_text(block, batch);
         if *detail == Detail::NumberedText {
-            for (&selected, &newlines) in self.selected.iter().zip(&self.newlines) {
-                let number = |bit: usize| batch.scanned + u64::from((newlines << (63 - bit)).count_ones());
-                batch.numbers.extend(ones(selected).map(number));
-                batch.scanned += u64::from(newlines.count_ones());
-            }
+            self.number_lines(batch);
+        }
+    }
+
+    /// The parts of `line` that no star stands for, in some pattern that matches it.
+    pub fn spans(&mut self, line: &[u8]) -> Vec<Range<usize>> {
+        let (patterns, block) = (&self.query.patterns, [line, b"\n"].concat());
+        let (dictionary, mut filed) = (self.dictionary_for(&block), None);
+        dictionary.find(patterns, &block, &mut self.tried, &mut |_, pattern| filed = Some(pattern));
+        let spans_of = |&pattern: &usize| patterns[pattern].spans(content(line));
+        filed.iter().chain(&dictionary.alone).find_map(spans_of).unwrap_or_default()
+    }
+
+    fn dictionary_for(&mut self, block: &[u8]) -> Arc<Dictionary> {
+        if self.dictionary.take_if(|dictionary| dictionary.is_outgrown_by(block)).is_some() {
+            self.sieves_last = 0;
+        }
+        self.dictionary.get_or_insert_with(|| self.query.dictionary_for(block, self.simd)).clone()
+    }
+
+    fn mark_matches(&mut self, block: &[u8]) {
+        let (patterns, dictionary) = (&self.query.patterns, self.dictionary_for(block));
+        clear(&mut self.selected, block);
+        dictionary.find(patterns, block, &mut self.tried, &mut |end, _| self.selected[end / 64] |= 1 << (end % 64));
+        let alone = dictionary.alone.iter().map(|&pattern| &patterns[pattern]);
+        if self.sieves_last < block.len() {
+            let sample = &block[..block.len().min(SAMPLE)];
+            self.sieves = alone.clone().map(|pattern| Sieve::choose(pattern.probes(), sample)).collect();
+            self.sieves_last = sample.len() * SAMPLE_LIFE;
+        }
+        self.sieves_last = self.sieves_last.saturating_sub(block.len());
+        for (index, pattern) in alone.enumerate() {
+            self.mark(pattern, self.sieves[index], block);
         }
     }
 
@@ -149,7 +163,7 @@ impl<'a> Selector<'a> {
             if let Some(simd) = self.simd.filter(|_| sieve.is_none() || candidates > BURST + at / DENSE) {
                 // Starting over keeps bits and bytes aligned, and at worst doubles the cheap part of the work.
                 let mut undecided = |end| pattern.matches(content(&block[line_start(block, end)..end]));
-                return simd.run(&pattern.program, block, &mut self.selected, &mut undecided);
+                return pattern.program().run(simd, block, &mut self.selected, &mut undecided);
             }
             let Some(hit) = sieve.map_or(Some(0), |sieve| sieve.find(&block[at..], self.arch)) else { return };
             let Some(length) = memchr(b'\n', &block[at + hit..]) else { return };
@@ -165,8 +179,16 @@ impl<'a> Selector<'a> {
     fn find_newlines(&mut self, block: &[u8]) {
         clear(&mut self.newlines, block);
         match self.simd {
-            Some(simd) => simd.newlines(block, &mut self.newlines),
+            Some(simd) => bitstream::newlines(simd, block, &mut self.newlines),
             None => memchr_iter(b'\n', block).for_each(|at| self.newlines[at / 64] |= 1 << (at % 64)),
+        }
+    }
+
+    fn number_lines(&self, batch: &mut Batch) {
+        for (&selected, &newlines) in self.selected.iter().zip(&self.newlines) {
+            let number = |bit: usize| batch.scanned + u64::from((newlines << (63 - bit)).count_ones());
+            batch.numbers.extend(ones(selected).map(number));
+            batch.scanned += u64::from(newlines.count_ones());
         }
     }
 
@@ -194,6 +216,6 @@ fn clear(bitmap: &mut Vec<u64>, block: &[u8]) {
     bitmap.resize(block.len().div_ceil(64), 0);
 }
 
-fn line_start(block: &[u8], inside: usize) -> usize {
+pub(super) fn line_start(block: &[u8], inside: usize) -> usize {
     memrchr(b'\n', &block[..inside]).map_or(0, |newline| newline + 1)
 }

@@ -8,8 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use super::bitstream::Simd;
-use super::select::Selector;
+use super::simd::Simd;
 use super::*;
 use crate::input::{self, Blocks, Input};
 
@@ -125,7 +124,7 @@ impl Read for Trickle<'_> {
 }
 
 fn numbered(batch: &Batch) -> Vec<(u64, Vec<u8>)> {
-    batch.lines().map(|(number, line)| (number, line.to_vec())).collect()
+    batch.lines().map(|line| (line.number, line.text.to_vec())).collect()
 }
 
 fn streamed(query: &Query, simd: Option<Simd>, document: &[u8], bytes_a_read: usize) -> Batch {
@@ -141,7 +140,7 @@ fn streamed(query: &Query, simd: Option<Simd>, document: &[u8], bytes_a_read: us
 }
 
 fn query(patterns: Vec<Pattern>) -> Query {
-    Query { patterns, invert: false, detail: Detail::NumberedText, limit: u64::MAX }
+    Query::new(patterns, false, Detail::NumberedText, u64::MAX)
 }
 
 fn fnmatch(pattern: &[u8], text: &[u8], flags: i32) -> bool {
@@ -162,7 +161,7 @@ fn assert_like_libc(pattern: &[u8], texts: &[Vec<u8>], ignore_case: bool) {
     let block: Vec<u8> = texts.iter().flat_map(|text| text.iter().chain(b"\n")).copied().collect();
     for simd in Simd::detect() {
         let mut bits = vec![0; block.len().div_ceil(64)];
-        simd.run(&compiled.program, &block, &mut bits, &mut |end| {
+        compiled.program().run(simd, &block, &mut bits, &mut |end| {
             expected[block[..end].iter().filter(|&&byte| byte == b'\n').count()]
         });
         let found = memchr::memchr_iter(b'\n', &block).map(|end| bits[end / 64] >> (end % 64) & 1 == 1);
@@ -187,7 +186,7 @@ proptest! {
 
     #[test]
     fn every_path_selects_the_same_lines(
-        patterns in prop::collection::vec(tokens(), 1..3),
+        patterns in prop::collection::vec(tokens(), 0..6),
         (syntax, invert) in (syntax(), any::<bool>()),
         document in document(),
         (bytes_a_read, part, limit) in (1..3000usize, 1..600u64, prop_oneof![1..9u64, Just(u64::MAX)]),
@@ -195,33 +194,63 @@ proptest! {
         let lines = document.split_inclusive(|&byte| byte == b'\n').map(|l| l.strip_suffix(b"\n").unwrap_or(l));
         let wanted = |line: &[u8]| patterns.iter().any(|tokens| naive(tokens, syntax, content(line))) != invert;
         let mut expected: Vec<_> = (1..).zip(lines.map(<[u8]>::to_vec)).filter(|(_, line)| wanted(line)).collect();
-        let mut query = Query { invert, ..query(patterns.iter().map(|tokens| compile(tokens, syntax)).collect()) };
+        let compiled = || patterns.iter().map(|tokens| compile(tokens, syntax)).collect();
+        let fresh_query = || Query::new(compiled(), invert, Detail::NumberedText, u64::MAX);
+        let mut query = fresh_query();
         for simd in Simd::detect().into_iter().map(Some).chain([None]) {
-            prop_assert_eq!(&numbered(&streamed(&query, simd, &document, usize::MAX)), &expected, "{:?}", simd);
+            prop_assert_eq!(&numbered(&streamed(&fresh_query(), simd, &document, usize::MAX)), &expected, "{:?}", simd);
         }
         let simd = Simd::detect().pop();
         prop_assert_eq!(&numbered(&streamed(&query, simd, &document, bytes_a_read)), &expected);
         query.detail = Detail::Count;
         prop_assert_eq!(streamed(&query, simd, &document, usize::MAX).selected, expected.len() as u64);
 
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, &document).unwrap();
         (query.detail, query.limit) = (Detail::NumberedText, limit);
         expected.truncate(limit as usize);
-        let (mut search, mut found) = (Search::new(&query), Vec::new());
-        (search.threads, search.part) = (3, part.max(document.len() as u64 / 40));
-        let input = Input::Path(file.path().into());
-        search.run(&[input.clone(), input], &mut |_, event| {
-            match event {
-                Event::Lines(batch) => found.extend(numbered(&batch)),
-                Event::Done(result) => result.unwrap(),
-                Event::OnlyCrs => {}
-Event::Shrank => panic!("nothing wrote to the file"),
-            }
-            true
-        }).unwrap();
+        let found: Vec<_> = searched_twice(&query, &document, part).iter().flat_map(numbered).collect();
         prop_assert_eq!(found, [&expected[..], &expected[..]].concat());
     }
+
+    #[test]
+    fn context_is_the_same_however_the_input_is_cut(
+        matches in prop::collection::vec(prop::bool::weighted(0.1), 0..150),
+        (before, after) in (select(&[0, 1, 2, 9, usize::MAX][..]), select(&[0, 1, 2, 9, usize::MAX][..])),
+        (part, limit) in (1..100u64, prop_oneof![1..4u64, Just(u64::MAX)]),
+    ) {
+        let line = |index: usize| format!("{index}{}", if matches[index] { "x" } else { "" });
+        let chosen: Vec<usize> = (0..matches.len()).filter(|&index| matches[index]).take(limit as usize).collect();
+        let is_near = |index: usize, at: usize| if index < at { at - index <= before } else { index - at <= after };
+        let shown = (0..matches.len()).filter(|&index| chosen.iter().any(|&at| is_near(index, at)));
+        let expected: Vec<_> = shown.map(|at| (at as u64 + 1, line(at).into_bytes(), !chosen.contains(&at))).collect();
+
+        let document: String = (0..matches.len()).map(|index| line(index) + "\n").collect();
+        let patterns = vec![Pattern::new(b"*x", Syntax::default()).0];
+        let query = Query::new(patterns, false, Detail::InContext(Context { before, after }), limit);
+        let batches = searched_twice(&query, document.as_bytes(), part);
+        let lines = batches.iter().flat_map(Batch::lines);
+        let found: Vec<_> = lines.map(|line| (line.number, line.text.to_vec(), line.is_context)).collect();
+        prop_assert_eq!(found, [&expected[..], &expected[..]].concat());
+        prop_assert_eq!(batches.iter().map(|batch| batch.selected).sum::<u64>(), 2 * chosen.len() as u64);
+    }
+}
+
+/// As a file that is named twice, on three threads that take about `part` bytes at a time.
+fn searched_twice(query: &Query, document: &[u8], part: u64) -> Vec<Batch> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, document).unwrap();
+    let (mut search, mut batches) = (Search::new(query), Vec::new());
+    (search.threads, search.part) = (3, part.max(document.len() as u64 / 40));
+    let report = &mut |_: &Input, event| {
+        match event {
+            Event::Lines(batch) => batches.push(batch),
+            Event::Done(result) => result.unwrap(),
+            Event::OnlyCrs | Event::Lull => {}
+            Event::Shrank => panic!("nothing wrote to the file"),
+        }
+        true
+    };
+    search.run(&vec![Input::Path(file.path().into()); 2], report).unwrap();
+    batches
 }
 
 /// All strings of up to `longest` of these pieces.
@@ -307,14 +336,18 @@ fn hard_patterns_and_long_lines_finish() {
 fn a_file_truncated_in_mid_search_ends_early_and_says_so() {
     for threads in [1, 2] {
         let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, "line\n".repeat(200_000)).unwrap();
-        let query = query(vec![Pattern::new(b"line", Syntax::default()).0]);
+        // More than the threads may read ahead.
+        std::fs::write(&file, format!("{:99}\n", "line").repeat(200_000)).unwrap();
+        let query = query(vec![Pattern::new(b"line*", Syntax::default()).0]);
         let (mut search, mut selected, mut shrank) = (Search::new(&query), 0, false);
         (search.threads, search.part) = (threads, 4096);
         let report = &mut |_: &Input, event| {
-            file.as_file().set_len(0).unwrap();
             match event {
-                Event::Lines(batch) => selected += batch.selected,
+                Event::Lines(batch) => {
+                    file.as_file().set_len(0).unwrap();
+                    selected += batch.selected;
+                }
+                Event::Lull => {}
                 Event::Shrank => shrank = true,
                 Event::OnlyCrs => panic!("the file has no CR"),
                 Event::Done(result) => result.unwrap(),
