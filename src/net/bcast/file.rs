@@ -12,9 +12,10 @@ use std::time::Instant;
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
-use super::Group;
+use super::Broadcaster;
 use super::destination::{Destination, Draft, Stamp};
 use crate::error::{Context, Error, Result, bail};
+use crate::net::group::Agreement;
 use crate::process::{Cleanup, phase};
 use crate::sink::{Progress, Sink, Unit};
 
@@ -58,16 +59,16 @@ struct Offer {
 }
 
 impl Transfer {
-    pub(super) fn run(&self, group: &mut dyn Group, sink: &dyn Sink) -> Result<Delivery> {
-        let (began, rank) = (Instant::now(), group.rank());
+    pub(super) fn run(&self, ranks: &mut dyn Broadcaster, sink: &dyn Sink) -> Result<Delivery> {
+        let (began, rank) = (Instant::now(), ranks.group().rank());
         phase(format!("opening {} and its destinations", self.source.display()));
-        let opened = group.is_root().then(|| self.open()).transpose();
-        let (source, offer) = group.agree(opened)?.unzip();
-        let offer = from_root(group, offer)?;
+        let opened = ranks.is_root().then(|| self.open()).transpose();
+        let (source, offer) = ranks.group().agree(opened)?.unzip();
+        let offer = ranks.group().share(offer)?;
         let bytes = offer.stamp.bytes;
 
-        let mine = group.agree(Destination::find(&self.destination, rank, &offer.stamp, self.force))?;
-        let all = group.exchange(&mine)?;
+        let mine = ranks.group().agree(Destination::find(&self.destination, rank, &offer.stamp, self.force))?;
+        let all = ranks.group().exchange(&mine)?;
         let mut seen = HashSet::new();
         let owners: Vec<_> = all.iter().enumerate().filter(|(_, place)| seen.insert(place.key())).collect();
         let owned = owners.iter().any(|&(owner, _)| owner == rank);
@@ -77,25 +78,25 @@ impl Transfer {
             neighbours.map(|&(owner, place)| Cleanup::remove_file(place.temporary(offer.run, owner))).collect();
         let cannot_write = || format!("cannot write {}", mine.shown);
         let draft = (owned && !mine.is_source).then(|| Draft::create(mine.temporary(offer.run, rank))).transpose();
-        let draft = group.agree(draft.with_context(cannot_write))?;
+        let draft = ranks.group().agree(draft.with_context(cannot_write))?;
 
         let bar = |task| if rank == 0 { sink.progress(task, bytes, Unit::Bytes) } else { Box::new(()) };
         phase(format!("sending {}", self.source.display()));
         let copy = draft.as_ref().map(|draft| (&draft.file, mine.shown.as_str()));
-        let crc32 = self.send(group, source.as_ref(), &offer, copy, &*bar("sending"))?;
+        let crc32 = self.send(ranks, source.as_ref(), &offer, copy, &*bar("sending"))?;
 
         phase(format!("checking {}", mine.shown));
         // What only looks like the source, from another host, must prove it too.
         let kept = (owned && mine.is_source).then(|| File::open(mine.path())).transpose();
-        let kept = group.agree(kept.with_context(|| format!("cannot read {}", mine.shown)))?;
+        let kept = ranks.group().agree(kept.with_context(|| format!("cannot read {}", mine.shown)))?;
         let copy = draft.as_ref().map(|draft| &draft.file).or(kept.as_ref());
-        check(group, copy, &mine.shown, bytes, crc32, &*bar("checking"))?;
+        check(ranks, copy, &mine.shown, bytes, crc32, &*bar("checking"))?;
 
         phase(format!("putting {} in place", mine.shown));
-        group.agree(draft.as_ref().map(|draft| draft.seal(offer.mode)).transpose().with_context(cannot_write))?;
+        ranks.group().agree(draft.as_ref().map(|draft| draft.seal(offer.mode)).transpose().with_context(cannot_write))?;
         // Someone may have made the destination meanwhile. No rank renames until all have looked.
-        group.agree(Destination::find(&self.destination, rank, &offer.stamp, self.force))?;
-        group.agree(draft.map(|draft| draft.rename(mine.path())).transpose().with_context(cannot_write))?;
+        ranks.group().agree(Destination::find(&self.destination, rank, &offer.stamp, self.force))?;
+        ranks.group().agree(draft.map(|draft| draft.rename(mine.path())).transpose().with_context(cannot_write))?;
 
         let copy = |&(rank, place): &(usize, &Destination)| Copy {
             rank,
@@ -129,7 +130,7 @@ impl Transfer {
     /// Moves the root's `source` into each rank's `copy`, and returns the checksum of what the root read.
     fn send(
         &self,
-        group: &mut dyn Group,
+        ranks: &mut dyn Broadcaster,
         source: Option<&File>,
         offer: &Offer,
         copy: Option<(&File, &str)>,
@@ -140,22 +141,22 @@ impl Transfer {
         let mut outcome = Ok(());
         for (offset, length) in chunks(offer.stamp.bytes) {
             if let Some(source) = source {
-                let chunk = group.message(length);
+                let chunk = ranks.message(length);
                 let read = source.read_exact_at(chunk, offset);
                 outcome = outcome.and(read.with_context(|| format!("cannot read {}", self.source.display())));
                 sum.update(chunk);
             }
-            group.agree(outcome)?;
-            group.broadcast(length)?;
+            ranks.group().agree(outcome)?;
+            ranks.broadcast(length)?;
             outcome = copy.map_or(Ok(()), |(file, name)| {
                 let flush = || if (offset + length as u64).is_multiple_of(FLUSH) { file.sync_data() } else { Ok(()) };
-                let written = file.write_all_at(group.message(length), offset).and_then(|()| flush());
+                let written = file.write_all_at(ranks.message(length), offset).and_then(|()| flush());
                 written.with_context(|| format!("cannot write {name}"))
             });
             bar.advance(length as u64);
         }
-        group.agree(outcome.and(source.map_or(Ok(()), |source| self.require_unchanged(source, &offer.stamp))))?;
-        from_root(group, source.map(|_| sum.finalize()))
+        ranks.group().agree(outcome.and(source.map_or(Ok(()), |source| self.require_unchanged(source, &offer.stamp))))?;
+        ranks.group().share(source.map(|_| sum.finalize()))
     }
 
     fn require_unchanged(&self, source: &File, stamp: &Stamp) -> Result<()> {
@@ -169,7 +170,7 @@ impl Transfer {
 
 /// Reads each rank's `copy` back, and compares its checksum with the root's.
 fn check(
-    group: &mut dyn Group,
+    ranks: &mut dyn Broadcaster,
     copy: Option<&File>,
     name: &str,
     bytes: u64,
@@ -178,13 +179,13 @@ fn check(
 ) -> Result<()> {
     let mut sum = Hasher::new();
     for (offset, length) in chunks(bytes) {
-        let chunk = group.message(length);
+        let chunk = ranks.message(length);
         let read = copy.map(|file| file.read_exact_at(chunk, offset).map(|()| sum.update(chunk))).transpose();
-        group.agree(read.with_context(|| format!("cannot read back {name}")))?;
+        ranks.group().agree(read.with_context(|| format!("cannot read back {name}")))?;
         bar.advance(length as u64);
     }
     let found = sum.finalize();
-    group.agree(match copy {
+    ranks.group().agree(match copy {
         Some(_) if found != crc32 => {
             Err(Error::no(format!("the copy for {name} is wrong: its CRC-32 is {found:08x}, not {crc32:08x}")))
         }
@@ -194,9 +195,4 @@ fn check(
 
 fn chunks(bytes: u64) -> impl Iterator<Item = (u64, usize)> {
     (0..bytes).step_by(CHUNK).map(move |offset| (offset, (bytes - offset).min(CHUNK as u64) as usize))
-}
-
-/// The value that only the root has.
-fn from_root<T: Serialize + serde::de::DeserializeOwned>(group: &mut dyn Group, value: Option<T>) -> Result<T> {
-    group.exchange(&value)?.into_iter().flatten().next().ok_or_else(|| Error::new("the root sent nothing"))
 }

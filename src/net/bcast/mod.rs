@@ -4,23 +4,51 @@ mod builtin;
 mod classic;
 mod destination;
 mod file;
-mod group;
 mod over_mpi;
-mod segment;
+mod pattern;
+mod slow;
 mod sweep;
 
-pub use builtin::{Builtin, Seat};
+pub use builtin::Builtin;
 pub use classic::{CLASSIC_COLUMNS, classic_row};
 pub use file::{Delivery, Transfer};
-pub use group::{Group, Layout};
 pub use over_mpi::OverMpi;
-pub use sweep::{Sweep, Timings};
+pub use sweep::Timings;
+
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, bail};
+use crate::error::{Result, Status, bail};
+use crate::net::group::{Agreement, Group, Layout, Sweep};
 use crate::process::require_memory;
 use crate::sink::Sink;
+
+/// A back end. Every rank makes the same calls in the same order.
+pub trait Broadcaster {
+    fn group(&mut self) -> &mut dyn Group;
+
+    fn layout(&self) -> &Layout;
+
+    /// The start of this rank's own message buffer. `length` is at most the job's longest message.
+    fn message(&mut self, length: usize) -> &mut [u8];
+
+    /// Copies the first `length` bytes of the root's message over everyone's.
+    fn broadcast(&mut self, length: usize) -> Result<()>;
+
+    /// A barrier, then this rank's time for one broadcast.
+    fn time_broadcast(&mut self, length: usize) -> Result<Duration>;
+
+    /// A barrier, then a message from the first of `pair` to the second and back. The other ranks take no time.
+    fn time_round_trip(&mut self, pair: [usize; 2], length: usize) -> Result<Duration>;
+
+    /// Waits for every rank, and leaves the job with `status`.
+    fn finish(self: Box<Self>, status: Status, sink: &dyn Sink) -> Result<Status>;
+
+    fn is_root(&mut self) -> bool {
+        self.group().rank() == self.layout().root
+    }
+}
 
 /// What every rank is to do.
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,7 +73,7 @@ impl Job {
     /// The longest message.
     fn capacity(&self) -> usize {
         match &self.task {
-            Task::Sweep(sweep) => sweep.sizes.iter().copied().max().unwrap_or(0),
+            Task::Sweep(sweep) => sweep.largest(),
             Task::File(_) => file::CHUNK,
         }
     }
@@ -67,15 +95,14 @@ impl Job {
     }
 
     /// Unless the group [is broken](Group::is_broken), an error too is the same on every rank.
-    pub fn run(&self, group: &mut dyn Group, sink: &dyn Sink) -> Result<Outcome> {
-        let hosts = &group.layout().hosts;
-        let checked = self.check(hosts.len(), hosts.iter().filter(|&host| *host == hosts[group.rank()]).count());
-        group.agree(checked)?;
+    pub fn run(&self, ranks: &mut dyn Broadcaster, sink: &dyn Sink) -> Result<Outcome> {
+        let checked = self.check(ranks.layout().ranks, ranks.group().neighbours());
+        ranks.group().agree(checked)?;
         // Asking for the longest message first keeps the buffer in one place.
-        group.message(self.capacity());
+        ranks.message(self.capacity());
         match &self.task {
-            Task::Sweep(sweep) => sweep.run(group, sink).map(Outcome::Timed),
-            Task::File(transfer) => transfer.run(group, sink).map(Outcome::Delivered),
+            Task::Sweep(sizes) => sweep::run(sizes, ranks, sink).map(Outcome::Timed),
+            Task::File(transfer) => transfer.run(ranks, sink).map(Outcome::Delivered),
         }
     }
 }

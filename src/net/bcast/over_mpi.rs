@@ -1,10 +1,13 @@
 //! The back end that calls the site's MPI.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use super::{Group, Layout};
-use crate::error::Result;
-use crate::net::mpi::World;
+use super::Broadcaster;
+use crate::error::{Result, Status};
+use crate::net::group::{Group, Layout};
+use crate::net::mpi::{Pages, World};
+use crate::sink::Sink;
 
 pub struct OverMpi {
     world: World,
@@ -15,21 +18,13 @@ pub struct OverMpi {
 impl OverMpi {
     pub fn join(library: Option<&Path>, root: usize) -> Result<Self> {
         let world = World::join(library)?;
-        let layout = Layout {
-            ranks: world.size(),
-            backend: "mpi",
-            library: Some(world.identity().clone()),
-            root,
-            hosts: world.hosts().to_vec(),
-            oversubscribed: world.oversubscribed(),
-        };
-        Ok(Self { world, layout, message: Pages::default() })
+        Ok(Self { layout: world.layout(root), world, message: Pages::default() })
     }
 }
 
-impl Group for OverMpi {
-    fn rank(&self) -> usize {
-        self.world.rank()
+impl Broadcaster for OverMpi {
+    fn group(&mut self) -> &mut dyn Group {
+        &mut self.world
     }
 
     fn layout(&self) -> &Layout {
@@ -41,44 +36,33 @@ impl Group for OverMpi {
     }
 
     #[inline(always)]
-    fn barrier(&mut self) -> Result<()> {
-        self.world.barrier()
-    }
-
-    #[inline(always)]
     fn broadcast(&mut self, length: usize) -> Result<()> {
         self.world.broadcast(self.message.first(length), self.layout.root)
     }
 
-    fn all_gather(&mut self, mine: &[u8]) -> Result<Vec<Vec<u8>>> {
-        self.world.all_gather_uneven(mine)
+    fn time_broadcast(&mut self, length: usize) -> Result<Duration> {
+        self.world.barrier()?;
+        let start = Instant::now();
+        self.broadcast(length)?;
+        Ok(start.elapsed())
     }
 
-    fn maximum(&mut self, mine: &[f64]) -> Result<Vec<f64>> {
-        self.world.maximum(mine)
-    }
-
-    fn is_broken(&self) -> bool {
-        self.world.is_broken()
-    }
-
-    fn finish(self: Box<Self>) -> Result<()> {
-        self.world.finish()
-    }
-}
-
-/// A message buffer that starts on a page, as OSU's do, and grows when more of it is asked for.
-#[derive(Default)]
-struct Pages(Vec<u8>);
-
-impl Pages {
-    #[inline(always)]
-    fn first(&mut self, length: usize) -> &mut [u8] {
-        const PAGE: usize = 4096;
-        if self.0.len() < length + PAGE {
-            self.0 = vec![0; length + PAGE];
+    fn time_round_trip(&mut self, [first, second]: [usize; 2], length: usize) -> Result<Duration> {
+        self.world.barrier()?;
+        let (start, message) = (Instant::now(), self.message.first(length));
+        if self.world.rank() == first {
+            self.world.send(message, second)?;
+            self.world.receive(message, second)?;
+            return Ok(start.elapsed());
         }
-        let start = self.0.as_ptr().align_offset(PAGE);
-        &mut self.0[start..start + length]
+        if self.world.rank() == second {
+            self.world.receive(message, first)?;
+            self.world.send(message, first)?;
+        }
+        Ok(Duration::ZERO)
+    }
+
+    fn finish(self: Box<Self>, status: Status, sink: &dyn Sink) -> Result<Status> {
+        self.world.finish(sink, || Ok(status))
     }
 }

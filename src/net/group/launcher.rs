@@ -1,9 +1,12 @@
 //! Who started this process, and as which rank.
 
 use std::path::PathBuf;
+use std::time::Duration;
 use std::{env, fs};
 
 use nix::unistd::{Pid, getpgid, getpgrp};
+
+use crate::error::{Error, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -61,6 +64,10 @@ const SLURM: Signs =
 const TORCHRUN: Signs =
     Signs { ranks: "WORLD_SIZE", rank: "RANK", local_ranks: "LOCAL_WORLD_SIZE", local_rank: "LOCAL_RANK" };
 
+/// The programs that are the parent of a rank.
+const DAEMONS: [&str; 8] =
+    ["orterun", "orted", "prterun", "prte", "prted", "hydra_pmi_proxy", "mpiexec.hydra", "mpispawn"];
+
 impl Launcher {
     /// The `mpirun`, `mpiexec`, `prterun`, `srun` or `torchrun` that started this process as a rank, if one did.
     pub fn detect() -> Option<Self> {
@@ -70,6 +77,22 @@ impl Launcher {
     /// Whether there are other ranks, or may be.
     pub fn has_company(&self) -> bool {
         self.ranks != Some(1)
+    }
+
+    /// Whether it came with an MPI library, whose job it is to find the other ranks.
+    pub fn is_mpirun(&self) -> bool {
+        matches!(self.kind, Kind::OpenMpi | Kind::Pmi | Kind::Pmix)
+    }
+
+    /// Of an error that every rank meets alone, the first rank speaks and the others have only the status.
+    pub fn say_once(&self, error: &Error, announce: fn(&Error)) -> Status {
+        if self.rank.unwrap_or(0) == 0 {
+            announce(error);
+        } else {
+            // A launcher kills the first rank as soon as another has failed.
+            std::thread::sleep(Duration::from_secs(1));
+        }
+        error.status
     }
 
     /// Such as `4 ranks (PMI_SIZE)`.
@@ -136,8 +159,14 @@ fn is_in_batch_script() -> bool {
     titles.find(|title| title.starts_with("slurmstepd: [")).is_some_and(|title| title.contains(".batch]"))
 }
 
+/// The folder under /proc of the nearest ancestor that is an MPI launcher: wrapper scripts may stand in between.
+pub fn daemon() -> Option<PathBuf> {
+    let is_daemon = |program: PathBuf| DAEMONS.iter().any(|name| program.ends_with(name));
+    ancestors().find(|process| fs::read_link(process.join("exe")).is_ok_and(is_daemon))
+}
+
 /// The folders under /proc of this process's parent, of that one's parent, and so on.
-pub fn ancestors() -> impl Iterator<Item = PathBuf> {
+fn ancestors() -> impl Iterator<Item = PathBuf> {
     let parent = |pid: &u32| {
         let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
         status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()

@@ -1,6 +1,8 @@
 //! Where the ranks of a job meet, as each works out alone from its launcher's variables or from `--rendezvous`.
 
+use std::collections::HashSet;
 use std::env;
+use std::hash::{BuildHasher, RandomState};
 use std::fmt::{self, Display};
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::ops::Range;
@@ -9,9 +11,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::slurm::Step;
-use super::{Kind, Launcher};
+use super::{Agreement, Group, Kind, Launcher, daemon, pmi, pmix};
 use crate::data::random::{bits, mix};
-use crate::error::{Error, Result, bail};
+use crate::error::{Result, bail};
 use crate::process::host_name;
 
 /// A meeting has this many hubs where it can, so that it outlives two bad hosts.
@@ -101,6 +103,9 @@ pub struct Venue {
 impl Venue {
     /// None if no launcher started this process and `rendezvous` is empty.
     pub fn find(rendezvous: &Rendezvous, launcher: Option<&Launcher>) -> Result<Option<Self>> {
+        if let Some(launcher) = launcher.filter(|launcher| rendezvous.addresses.is_empty() && !Self::is_implied(launcher)) {
+            return Self::ask(launcher).map(Some);
+        }
         let rank = rendezvous.rank.or(launcher.and_then(|launcher| launcher.rank));
         let ranks = rendezvous.ranks.or(launcher.and_then(|launcher| launcher.ranks));
         let mut venue = match (rank, ranks) {
@@ -160,15 +165,56 @@ impl Venue {
                 if all_here {
                     self.meet_here();
                 } else {
-                    self.meet_at(&(0..HUBS).map(|hub| self.address_of(hub, &master)).collect::<Vec<_>>());
+                    self.meet_at_host(&master);
                 }
             }
             Kind::OpenMpi | Kind::Pmi | Kind::Pmix => {
-                let error = Error::new("the launcher does not say where the other ranks are");
-                return Err(error.hint("name a host of rank 0 with --rendezvous HOST:PORT"));
+                let daemon = daemon().unwrap_or_default();
+                self.key = bits(key_of(&["PMIX_NAMESPACE", "PMIX_SERVER_URI2"]), digest(&daemon.to_string_lossy()));
+                self.meet_here();
             }
         }
         Ok(())
+    }
+
+    /// Whether [`Venue::find`] has no need to talk to `launcher`, after which MPI could not be started.
+    pub fn is_implied(launcher: &Launcher) -> bool {
+        let is_all_here = || launcher.ranks.is_some() && launcher.local_ranks == launcher.ranks && daemon().is_some();
+        !launcher.is_mpirun() || is_all_here()
+    }
+
+    /// For ranks that have met some other way.
+    pub fn among(group: &mut dyn Group) -> Result<Self> {
+        let mut venue = Self::of(group.rank(), group.hosts().len())?;
+        venue.key = group.share((venue.rank == 0).then(random_key))?;
+        let (hosts, mut seen) = (group.hosts(), HashSet::new());
+        venue.host.clone_from(&hosts[venue.rank]);
+        let distinct: Vec<_> = hosts.iter().filter(|&host| seen.insert(host)).cloned().collect();
+        venue.meet_on(&distinct, hosts[..venue.rank].iter().filter(|&host| *host == venue.host).count());
+        venue.placements = vec![hosts.to_vec()];
+        Ok(venue)
+    }
+
+    /// For ranks on this host that were all given `key`.
+    pub fn here(rank: usize, ranks: usize, key: u64) -> Result<Self> {
+        let mut venue = Self { key, ..Self::of(rank, ranks)? };
+        venue.meet_here();
+        Ok(venue)
+    }
+
+    /// An `mpirun` tells its ranks nothing of other hosts until they ask.
+    fn ask(launcher: &Launcher) -> Result<Self> {
+        let pmi::Introduction { rank, ranks, first_host, key } = match launcher.kind {
+            Kind::Pmi => pmi::introduce()?,
+            _ => pmix::introduce()?,
+        };
+        let mut venue = Self { key, ..Self::of(rank, ranks)? };
+        venue.meet_at_host(&first_host);
+        Ok(venue)
+    }
+
+    fn meet_at_host(&mut self, host: &str) {
+        self.meet_at(&(0..HUBS).map(|hub| self.address_of(hub, host)).collect::<Vec<_>>());
     }
 
     /// For a job that has no other host.
@@ -197,10 +243,18 @@ impl Venue {
     }
 }
 
-/// The same in every build, which the standard library's hashes are not.
+pub fn random_key() -> u64 {
+    RandomState::new().hash_one(0)
+}
+
 fn key_of(variables: &[&str]) -> u64 {
     let values: Vec<_> = variables.iter().map(|name| env::var(name).unwrap_or_default()).collect();
-    values.join("\n").bytes().fold(0, |key, byte| mix(key ^ u64::from(byte)))
+    digest(&values.join("\n"))
+}
+
+/// The same in every build, which the standard library's hashes are not.
+pub(super) fn digest(text: &str) -> u64 {
+    text.bytes().fold(0, |key, byte| mix(key ^ u64::from(byte)))
 }
 
 #[cfg(test)]

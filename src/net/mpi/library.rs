@@ -3,39 +3,37 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::Path;
 
-use serde::Serialize;
-
 use super::search::candidates;
 use crate::error::{Error, Result};
-use crate::net::group::Launcher;
+use crate::net::group::{Identity, Launcher};
 use crate::process::library::{Loaded, calls, file_of, first_that_loads};
 
 /// A pointer or, for MPICH, an `int`. On 64-bit little-endian Linux both fill one argument slot
 /// from its low end, so one signature serves every ABI.
 pub(super) type Handle = usize;
 
+/// Room for the `MPI_Status` of any ABI.
+pub(super) type CallStatus = [u64; 8];
+
 const _: () = assert!(cfg!(all(target_endian = "little", target_pointer_width = "64")));
 
 /// The largest `MPI_MAX_LIBRARY_VERSION_STRING` and `MPI_MAX_ERROR_STRING` of any ABI.
 const LONGEST_TEXT: usize = 8192;
 
-/// Which library was loaded.
-#[derive(Clone, Debug, Serialize)]
-pub struct Identity {
-    pub path: String,
-    /// `openmpi`, `mpich` (Intel MPI too) or `standard`.
-    pub abi: &'static str,
-    /// Such as `Open MPI v4.1.4`.
-    pub version: String,
-}
-
 pub(super) struct Handles {
     pub world: Handle,
     pub byte: Handle,
     pub double: Handle,
+    pub float: Handle,
+    pub int32: Handle,
     pub max: Handle,
+    pub sum: Handle,
     pub errors_return: Handle,
 }
+
+const STANDARD: Handles = Handles { world: 0x101, byte: 0x247, double: 0x214, float: 0x210, int32: 0x250, max: 0x23, sum: 0x21, errors_return: 0x143 };
+
+const MPICH: Handles = Handles { world: 0x4400_0000, byte: 0x4c00_010d, double: 0x4c00_080b, float: 0x4c00_040a, int32: 0x4c00_0439, max: 0x5800_0001, sum: 0x5800_0003, errors_return: 0x5400_0001 };
 
 calls! {
     init = "MPI_Init"(*mut c_int, *mut c_void) -> c_int;
@@ -50,14 +48,27 @@ calls! {
     bcast = "MPI_Bcast"(*mut u8, c_int, Handle, c_int, Handle) -> c_int;
     ibcast = "MPI_Ibcast"(*mut u8, c_int, Handle, c_int, Handle, *mut Handle) -> c_int;
     iallgather = "MPI_Iallgather"(*const u8, c_int, Handle, *mut u8, c_int, Handle, Handle, *mut Handle) -> c_int;
-    iallreduce = "MPI_Iallreduce"(*const f64, *mut f64, c_int, Handle, Handle, Handle, *mut Handle) -> c_int;
-    test = "MPI_Test"(*mut Handle, *mut c_int, *mut [u64; 8]) -> c_int;
+    allgather = "MPI_Allgather"(*const u8, c_int, Handle, *mut u8, c_int, Handle, Handle) -> c_int;
+    allreduce = "MPI_Allreduce"(*const u8, *mut u8, c_int, Handle, Handle, Handle) -> c_int;
+    iallreduce = "MPI_Iallreduce"(*const u8, *mut u8, c_int, Handle, Handle, Handle, *mut Handle) -> c_int;
+    reduce_scatter = "MPI_Reduce_scatter_block"(*const u8, *mut u8, c_int, Handle, Handle, Handle) -> c_int;
+    ireduce_scatter =
+        "MPI_Ireduce_scatter_block"(*const u8, *mut u8, c_int, Handle, Handle, Handle, *mut Handle) -> c_int;
+    alltoall = "MPI_Alltoall"(*const u8, c_int, Handle, *mut u8, c_int, Handle, Handle) -> c_int;
+    ialltoall = "MPI_Ialltoall"(*const u8, c_int, Handle, *mut u8, c_int, Handle, Handle, *mut Handle) -> c_int;
+    sendrecv = "MPI_Sendrecv"(
+        *const u8, c_int, Handle, c_int, c_int, *mut u8, c_int, Handle, c_int, c_int, Handle, *mut CallStatus
+    ) -> c_int;
+    isend = "MPI_Isend"(*const u8, c_int, Handle, c_int, c_int, Handle, *mut Handle) -> c_int;
+    irecv = "MPI_Irecv"(*mut u8, c_int, Handle, c_int, c_int, Handle, *mut Handle) -> c_int;
+    test = "MPI_Test"(*mut Handle, *mut c_int, *mut CallStatus) -> c_int;
 }
 
 pub(super) struct Library {
     pub identity: Identity,
     pub calls: Calls,
     pub handles: Handles,
+    loaded: Loaded,
 }
 
 impl Library {
@@ -78,7 +89,13 @@ impl Library {
             return Err(Error::new(format!("{} ({version}) has an ABI that hpcx does not know", path.display())));
         };
         let path = file_of(calls.init as *const c_void).unwrap_or_else(|| path.display().to_string());
-        Ok(Self { identity: Identity { path, abi, version }, calls, handles })
+        Ok(Self { identity: Identity { path, abi, version }, calls, handles, loaded })
+    }
+
+    /// Whether it takes GPU memory, if it has a way to say. MPI must have been started.
+    pub fn takes_gpu_memory(&self) -> Option<bool> {
+        // SAFETY: every library that has this function gives it this signature.
+        unsafe { Some(self.loaded.symbol::<unsafe extern "C" fn() -> c_int>("MPIX_Query_cuda_support").ok()?() == 1) }
     }
 
     pub fn error_text(&self, code: c_int) -> String {
@@ -99,14 +116,21 @@ fn abi(library: &Loaded, banner: &str) -> Result<Option<(&'static str, Handles)>
     // SAFETY: only the address is taken.
     let address = |name| unsafe { library.symbol::<Handle>(name) };
     Ok(if major == 1 {
-        Some(("standard", Handles { world: 0x101, byte: 0x247, double: 0x214, max: 0x23, errors_return: 0x143 }))
+        Some(("standard", STANDARD))
     } else if let Ok(world) = address("ompi_mpi_comm_world") {
-        let (byte, double) = (address("ompi_mpi_byte")?, address("ompi_mpi_double")?);
-        let (max, errors_return) = (address("ompi_mpi_op_max")?, address("ompi_mpi_errors_return")?);
-        Some(("openmpi", Handles { world, byte, double, max, errors_return }))
+        let handles = Handles {
+            world,
+            byte: address("ompi_mpi_byte")?,
+            double: address("ompi_mpi_double")?,
+            float: address("ompi_mpi_float")?,
+            int32: address("ompi_mpi_int32_t")?,
+            max: address("ompi_mpi_op_max")?,
+            sum: address("ompi_mpi_op_sum")?,
+            errors_return: address("ompi_mpi_errors_return")?,
+        };
+        Some(("openmpi", handles))
     } else if ["MPICH", "MVAPICH", "Intel"].iter().any(|name| banner.contains(name)) {
-        let (world, byte, double) = (0x4400_0000, 0x4c00_010d, 0x4c00_080b);
-        Some(("mpich", Handles { world, byte, double, max: 0x5800_0001, errors_return: 0x5400_0001 }))
+        Some(("mpich", MPICH))
     } else {
         None
     })

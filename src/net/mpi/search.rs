@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::net::group::{Kind, Launcher, Plugin, ancestors};
+use crate::net::group::{Kind, Launcher, Plugin, daemon};
 use crate::process::library::{self, folders_beside, library_path, program_on_path};
 
 /// Open MPI, and IBM's Spectrum MPI, which derives from it.
@@ -14,10 +14,6 @@ const STANDARD: &[&str] = &["libmpi_abi.so.1", "libmpi_abi.so.0"];
 /// Cray's other names go on with a compiler's version, as `libmpi_gnu_91.so.12` does.
 const CRAY_PREFIXES: [&str; 6] =
     ["libmpi_gnu", "libmpi_cray", "libmpi_intel", "libmpi_nvidia", "libmpi_amd", "libmpi_aocc"];
-
-/// The programs that are the parent of a rank.
-const DAEMONS: [&str; 8] =
-    ["orterun", "orted", "prterun", "prte", "prted", "hydra_pmi_proxy", "mpiexec.hydra", "mpispawn"];
 
 /// The libraries to try, best first.
 pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
@@ -36,15 +32,8 @@ pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
 }
 
 /// Where the installation of the launcher, or else of the `mpiexec` on `PATH`, keeps its libraries.
-pub fn launchers_folders() -> Vec<PathBuf> {
-    folders_beside(daemon().or_else(|| program_on_path("mpiexec")))
-}
-
-/// The nearest ancestor that is a launcher: wrapper scripts may stand in between.
-fn daemon() -> Option<PathBuf> {
-    ancestors()
-        .filter_map(|process| fs::read_link(process.join("exe")).ok())
-        .find(|program| DAEMONS.iter().any(|name| program.ends_with(name)))
+fn launchers_folders() -> Vec<PathBuf> {
+    folders_beside(daemon().and_then(|process| fs::read_link(process.join("exe")).ok()).or_else(|| program_on_path("mpiexec")))
 }
 
 /// Cray's modules name their folders here, and not in `LD_LIBRARY_PATH`.

@@ -1,85 +1,59 @@
-//! `MPI_COMM_WORLD` and its collectives.
+//! `MPI_COMM_WORLD`: what its ranks do to keep in step, and a broadcast.
 
 use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
 use std::ffi::c_int;
-use std::path::Path;
-use std::ptr::null_mut;
 
-use super::library::{Handle, Identity, Library};
-use crate::error::{Context, Error, Result, bail};
-use crate::net::group::{Launcher, cpus};
-use crate::process::{Watch, host_name, phase};
+use super::library::{Handle, Library};
+use crate::error::{Context, Error, Result};
+use crate::net::group::{Group, Identity, Layout, Pulse};
+use crate::process::{Watch, host_name};
 
 /// Counts are `int`s, and Open MPI has no calls for larger ones.
 const PIECE: usize = 1 << 30;
 
-/// This process's place in an MPI job. Every rank must make the same calls in the same order, and
-/// 30 s between two of them, or inside one, ends the process. End with [`World::finish`].
+/// This process's place in an MPI job. Every rank must make the same calls in the same order.
+/// Begin with [`World::join`], and end with [`World::finish`].
 pub struct World {
-    library: Library,
-    rank: usize,
-    size: usize,
-    hosts: Vec<String>,
-    oversubscribed: bool,
-    broken: Cell<bool>,
-    watch: Watch,
+    pub(super) library: Library,
+    pub(super) rank: usize,
+    pub(super) size: usize,
+    pub(super) hosts: Vec<String>,
+    pub(super) oversubscribed: bool,
+    pub(super) broken: Cell<bool>,
+    pub(super) watch: Overseer,
+}
+
+/// Who ends the process if the calls stop.
+pub(super) enum Overseer {
+    Own(Watch),
+    Sentry(Pulse),
+}
+
+impl Overseer {
+    #[inline(always)]
+    pub fn progress(&self) {
+        match self {
+            Self::Own(watch) => watch.progress(),
+            Self::Sentry(pulse) => pulse.step(),
+        }
+    }
 }
 
 impl World {
-    /// Starts MPI from `path`, or else from the launcher's library. It can be called only once.
-    pub fn join(path: Option<&Path>) -> Result<Self> {
-        let launcher = Launcher::detect();
-        let watch = Watch::new("loading MPI");
-        let library = Library::find(path, launcher.as_ref())?;
-        phase(format!("starting MPI ({})", library.identity.path));
-        let broken = Cell::new(false);
-        let mut world = Self { library, rank: 0, size: 1, hosts: Vec::new(), oversubscribed: false, broken, watch };
-        let Library { calls, handles, identity } = &world.library;
-        let (mut rank, mut size) = (0, 0);
-        // SAFETY: MPI_Init takes null arguments, and the handles are this library's.
-        unsafe {
-            let code = (calls.init)(null_mut(), null_mut());
-            if code != 0 {
-                bail!("MPI_Init of {} failed with code {code}", identity.path; "name another library with --mpi-lib");
-            }
-            world.check("MPI_Comm_set_errhandler", (calls.set_errhandler)(handles.world, handles.errors_return))?;
-            world.check("MPI_Comm_rank", (calls.rank)(handles.world, &mut rank))?;
-            world.check("MPI_Comm_size", (calls.size)(handles.world, &mut size))?;
-        }
-        (world.rank, world.size) = (rank as usize, size as usize);
-        if let Some(launcher) = launcher.filter(|launcher| !world.matches(launcher)) {
-            let Identity { path, version, .. } = identity.clone();
-            // Otherwise the library leaves its session files and its helper behind.
-            let _ = world.finalize();
-            bail!(
-                "the launcher started {}, but MPI sees {size}: {path} ({version}) does not match it", launcher.started();
-                "name the launcher's own library with --mpi-lib; under srun, also try --mpi=pmix or --mpi=pmi2"
-            );
-        }
-        world.survey()?;
-        Ok(world)
+    /// Leaves stalls to a sentry from now on.
+    pub fn report_to(&mut self, pulse: Pulse) {
+        pulse.expect_spinning();
+        self.watch = Overseer::Sentry(pulse);
     }
 
-    /// With the wrong library, every process believes that it is alone.
-    fn matches(&self, launcher: &Launcher) -> bool {
-        let at_least = launcher.local_ranks.max(launcher.rank.map(|rank| rank + 1)).unwrap_or(1);
-        launcher.ranks.map_or(self.size >= at_least, |ranks| self.size == ranks)
+    pub fn layout(&self, root: usize) -> Layout {
+        let (library, hosts) = (Some(self.identity().clone()), self.hosts.clone());
+        Layout { ranks: self.size, backend: "mpi", library, root, hosts, oversubscribed: self.oversubscribed }
     }
 
-    /// Learns each rank's host, and whether some host has more ranks than CPUs for them.
-    fn survey(&mut self) -> Result<()> {
-        phase("exchanging host names over MPI");
-        let (mut counts, mut usable) = (HashMap::<String, usize>::new(), HashMap::<String, HashSet<usize>>::new());
-        for record in self.all_gather_uneven(&serde_json::to_vec(&(host_name(), cpus::allowed()))?)? {
-            let (host, cpus): (String, Vec<usize>) =
-                serde_json::from_slice(&record).context("MPI garbled the host names")?;
-            *counts.entry(host.clone()).or_default() += 1;
-            usable.entry(host.clone()).or_default().extend(cpus);
-            self.hosts.push(host);
-        }
-        self.oversubscribed = counts.iter().any(|(host, &ranks)| ranks > usable[host].len());
-        Ok(())
+    /// Whether the library takes GPU memory, if it has a way to say.
+    pub fn takes_gpu_memory(&self) -> Option<bool> {
+        self.library.takes_gpu_memory()
     }
 
     pub fn rank(&self) -> usize {
@@ -103,11 +77,6 @@ impl World {
     /// slices, so [`World::barrier`] and [`World::broadcast`] poll the non-blocking ones and yield.
     pub fn oversubscribed(&self) -> bool {
         self.oversubscribed
-    }
-
-    /// Whether a call has failed here, which the other ranks may not know.
-    pub fn is_broken(&self) -> bool {
-        self.broken.get()
     }
 
     #[inline(always)]
@@ -149,7 +118,7 @@ impl World {
     }
 
     /// Every rank's `mine`, which are all of one length, one after another in the order of the ranks.
-    pub fn all_gather<T: bytemuck::Pod>(&self, mine: &[T]) -> Result<Vec<T>> {
+    fn all_gather_even<T: bytemuck::Pod>(&self, mine: &[T]) -> Result<Vec<T>> {
         let Library { calls, handles, .. } = &self.library;
         let count = c_int::try_from(size_of_val(mine)).context("too much to gather over MPI")?;
         let mut all = vec![T::zeroed(); mine.len() * self.size];
@@ -165,11 +134,11 @@ impl World {
 
     /// Every rank's `mine`, whatever their lengths.
     pub fn all_gather_uneven(&self, mine: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let lengths = self.all_gather(&[mine.len()])?;
+        let lengths = self.all_gather_even(&[mine.len()])?;
         let longest = lengths.iter().copied().max().unwrap_or(0);
         let mut padded = mine.to_vec();
         padded.resize(longest, 0);
-        let all = self.all_gather(&padded)?;
+        let all = self.all_gather_even(&padded)?;
         Ok(lengths.iter().enumerate().map(|(rank, &length)| all[rank * longest..][..length].to_vec()).collect())
     }
 
@@ -178,7 +147,7 @@ impl World {
         let Library { calls, handles, .. } = &self.library;
         let count = c_int::try_from(mine.len()).context("too much to reduce over MPI")?;
         let mut largest = vec![0.0; mine.len()];
-        let (from, to) = (mine.as_ptr(), largest.as_mut_ptr());
+        let (from, to) = (mine.as_ptr().cast(), largest.as_mut_ptr().cast());
         // SAFETY: both buffers hold `count` values, and outlive the request.
         self.poll("MPI_Iallreduce", |request| unsafe {
             (calls.iallreduce)(from, to, count, handles.double, handles.max, handles.world, request)
@@ -186,26 +155,16 @@ impl World {
         Ok(largest)
     }
 
-    /// Waits for every rank, then ends MPI. Print first: launchers kill a job once a rank exits with an error.
-    pub fn finish(self) -> Result<()> {
-        phase("ending MPI");
-        self.barrier()?;
-        self.finalize()
-    }
-
-    fn finalize(self) -> Result<()> {
-        // SAFETY: MPI was started, and no call can follow, since `self` is consumed.
-        match unsafe { (self.library.calls.finalize)() } {
-            0 => Ok(()),
-            code => bail!("MPI_Finalize failed with code {code}"),
-        }
-    }
-
     /// Starts a non-blocking call and waits for it, giving way to any rank that shares this CPU.
-    fn poll(&self, name: &str, start: impl FnOnce(*mut Handle) -> c_int) -> Result<()> {
+    pub(super) fn poll(&self, name: &str, start: impl FnOnce(*mut Handle) -> c_int) -> Result<()> {
         self.watch.progress();
-        let (mut request, mut done) = (0, 0);
+        let mut request = 0;
         self.check(name, start(&mut request))?;
+        self.complete(name, request)
+    }
+
+    pub(super) fn complete(&self, name: &str, mut request: Handle) -> Result<()> {
+        let mut done = 0;
         loop {
             // SAFETY: the request is live, and the status has room for any ABI's.
             self.check(name, unsafe { (self.library.calls.test)(&mut request, &mut done, &mut [0; 8]) })?;
@@ -217,7 +176,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn check(&self, name: &str, code: c_int) -> Result<()> {
+    pub(super) fn check(&self, name: &str, code: c_int) -> Result<()> {
         if code == 0 { Ok(()) } else { Err(self.failure(name, code)) }
     }
 
@@ -225,5 +184,32 @@ impl World {
     fn failure(&self, name: &str, code: c_int) -> Error {
         self.broken.set(true);
         Error::new(format!("{name} failed on rank {} ({}): {}", self.rank, host_name(), self.library.error_text(code)))
+    }
+}
+
+impl Group for World {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn hosts(&self) -> &[String] {
+        &self.hosts
+    }
+
+    fn barrier(&mut self) -> Result<()> {
+        World::barrier(self)
+    }
+
+    fn all_gather(&mut self, mine: &str) -> Result<Vec<String>> {
+        let records = self.all_gather_uneven(mine.as_bytes())?.into_iter().map(String::from_utf8);
+        records.map(|record| record.context("MPI garbled a message between the ranks")).collect()
+    }
+
+    fn maximum(&mut self, mine: &[f64]) -> Result<Vec<f64>> {
+        World::maximum(self, mine)
+    }
+
+    fn is_broken(&self) -> bool {
+        self.broken.get()
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::hub::Hub;
 use super::wire::{FromHub, Presence, Stopwatch};
+use crate::error::Error;
 use crate::net::group::Address;
 use crate::process::lock;
 
@@ -49,6 +50,16 @@ impl State {
             seen => seen.copied().unwrap_or(Presence::Awaited),
         };
         self.links.iter().map(seen).max().unwrap_or(Presence::Awaited)
+    }
+
+    /// If every hub has turned this rank away.
+    pub fn refusal(&self) -> Option<Error> {
+        let refusals = self.links.iter().map(|link| match &link.contact {
+            Contact::Refused(reason) => Some(format!("cannot join the meeting at {}: {reason}", link.address)),
+            _ => None,
+        });
+        let first = refusals.collect::<Option<Vec<_>>>()?.into_iter().next()?;
+        Some(Error::new(first).hint("give each job a port of its own, and each of its ranks a number of its own"))
     }
 
     /// How many hubs are in touch with this rank and with all of `ranks`.

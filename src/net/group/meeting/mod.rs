@@ -3,6 +3,7 @@
 //! A few ranks each run a hub. Every rank connects to every hub and sends each post through all of them, so no one
 //! host or link is needed. Only short messages about the run pass here, never the data under test.
 
+mod emergency;
 mod hub;
 mod link;
 mod mailbox;
@@ -21,6 +22,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::agreement::decode;
 use super::venue::{Duty, HUBS};
 use super::{Address, Venue};
 use crate::error::{Context, Error, Result};
@@ -29,6 +31,7 @@ use hub::Hub;
 use link::Link;
 use mailbox::{Contact, Mailbox};
 use round::Round;
+pub(super) use wire::Stopwatch;
 use wire::{Greeting, Line, Presence, ToHub};
 
 /// How long the work is put off for a second hub to reach everyone.
@@ -116,12 +119,10 @@ impl Meeting {
     }
 
     pub(super) fn call_roll(&self, patience: Duration) -> Result<()> {
-        let places: Vec<_> = self.venue.hubs.iter().map(|(address, _)| address.to_string()).collect();
-        phase(format!("waiting for the other ranks at {}", places.join(", ")));
+        phase("waiting for the other ranks");
         let has_hub = !self.mailbox.look().hubs.is_empty() || self.venue.hubs.iter().any(|hub| hub.1 == Duty::Opens);
         let came = self.exchange(&(self.venue.host.clone(), has_hub), patience)?;
-        let hosts: Vec<_> = came.iter().map(|part| part.as_ref().map(|(host, _)| host.clone())).collect();
-        self.learn_hosts(hosts);
+        self.learn_hosts(came.iter().map(|part| part.as_ref().map(|(host, _)| host.clone())).collect());
         self.add_hubs(&came, patience)?;
         let members = self.members();
         let wanted = members.len().min(2);
@@ -130,7 +131,8 @@ impl Meeting {
     }
 
     /// The launcher's word fills the gaps, if it is right about all the rest.
-    pub(super) fn learn_hosts(&self, known: Vec<Option<String>>) {
+    pub(super) fn learn_hosts(&self, news: Vec<Option<String>>) {
+        let known: Vec<_> = news.into_iter().zip(self.hosts()).map(|(new, old)| new.or(old)).collect();
         let fits = |guess: &&Vec<String>| {
             let agrees = |(guess, known): (&String, &Option<String>)| known.as_ref().is_none_or(|known| known == guess);
             guess.len() == known.len() && guess.iter().zip(&known).all(agrees)
@@ -172,6 +174,10 @@ impl Meeting {
     /// How many were launched, whether or not they came.
     pub fn ranks(&self) -> usize {
         self.venue.ranks
+    }
+
+    pub fn own_host(&self) -> &str {
+        &self.venue.host
     }
 
     /// Each rank's host, where it is known.
@@ -233,7 +239,7 @@ impl Meeting {
         U: Serialize + DeserializeOwned,
     {
         let name = format!("round {}", lock(&self.roll).rounds);
-        let decision = Round { meeting: self, name, expected: self.members(), patience }.run(mine, decide)?;
+        let decision = Round { meeting: self, name, expected: self.members(), patience }.run(mine, |parts, _| decide(parts))?;
         let mut roll = lock(&self.roll);
         roll.rounds += 1;
         roll.leader = decision.leader;
@@ -299,8 +305,4 @@ fn deputies(came: &[Option<(String, bool)>]) -> Vec<usize> {
     let (with_hub, without): (Vec<_>, Vec<_>) = present().partition(|(rank, part)| part.1 || deputies.contains(rank));
     deputies.extend(without.into_iter().map(|(rank, _)| rank).take(HUBS.saturating_sub(with_hub.len())));
     deputies
-}
-
-fn decode<T: DeserializeOwned>(body: &str) -> Result<T> {
-    serde_json::from_str(body).context("a message between the ranks was garbled")
 }

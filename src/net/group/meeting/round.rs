@@ -9,10 +9,10 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::mailbox::{Contact, State};
+use super::mailbox::State;
 use super::wire::Presence;
 use super::{Absence, Meeting, decode};
-use crate::error::{Result, bail};
+use crate::error::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
 pub struct Decision<T> {
@@ -29,7 +29,7 @@ enum Event {
     Gathered(BTreeMap<usize, String>, Vec<(usize, Absence)>),
     /// The leader's process lives, but decides nothing.
     LeaderStuck(usize),
-    Refused(String),
+    Refused(Error),
 }
 
 pub struct Round<'a> {
@@ -42,7 +42,7 @@ pub struct Round<'a> {
 }
 
 impl Round<'_> {
-    pub fn run<T, U>(&self, mine: &T, decide: impl FnOnce(Vec<Option<T>>) -> U) -> Result<Decision<U>>
+    pub fn run<T, U>(&self, mine: &T, decide: impl FnOnce(Vec<Option<T>>, &[(usize, Absence)]) -> U) -> Result<Decision<U>>
     where
         T: Serialize + DeserializeOwned,
         U: Serialize + DeserializeOwned,
@@ -73,12 +73,12 @@ impl Round<'_> {
                 Event::LeaderStuck(rank) => stuck.push(rank),
                 Event::Gathered(parts, missing) => {
                     let parts = (0..meeting.ranks()).map(|rank| parts.get(&rank).map(|part| decode(part)).transpose());
-                    let value = decide(parts.collect::<Result<_>>()?);
+                    let value = decide(parts.collect::<Result<_>>()?, &missing);
                     let decision = serde_json::to_string(&Decision { leader: meeting.rank(), missing, value })?;
                     meeting.post(None, &decision_topic, decision.clone());
                     break decision;
                 }
-                Event::Refused(reason) => bail!("{reason}"; "give each job a port of its own, and each rank a number"),
+                Event::Refused(error) => return Err(error),
             }
         };
         meeting.mailbox.change(|state| [parts_topic, decision_topic].map(|topic| state.finish(&topic)));
@@ -94,10 +94,8 @@ impl Round<'_> {
         overdue: Option<Duration>,
     ) -> Option<Event> {
         let own = self.meeting.rank();
-        if let [link] = &state.links[..]
-            && let Contact::Refused(reason) = &link.contact
-        {
-            return Some(Event::Refused(format!("cannot join the meeting at {}: {reason}", link.address)));
+        if let Some(error) = state.refusal() {
+            return Some(Event::Refused(error));
         }
         let can_lead = |rank: &usize| *rank == own || state.presence(*rank) == Presence::Here && !stuck.contains(rank);
         let lowest = self.expected.iter().copied().find(can_lead).unwrap_or(own);

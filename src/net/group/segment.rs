@@ -12,6 +12,7 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 
 use crate::error::{Context, Result, bail};
 
+/// The unit of the layout. Nothing needs it to be the system's page.
 const PAGE: usize = 4096;
 pub const CARGO_WORDS: usize = 7;
 /// How long a sleeper goes without looking at the health of the others.
@@ -100,7 +101,7 @@ pub struct Segment {
 
 impl Segment {
     pub fn create_file(ranks: usize, capacity: usize) -> Result<File> {
-        let file = File::from(memfd_create("hpcx-bcast", MFdFlags::MFD_CLOEXEC).context("cannot make shared memory")?);
+        let file = File::from(memfd_create("hpcx-ranks", MFdFlags::MFD_CLOEXEC).context("cannot make shared memory")?);
         let bytes = (1 + ranks + ranks * capacity.div_ceil(PAGE)) * PAGE;
         file.set_len(bytes as u64).context("cannot size the shared memory")?;
         Ok(file)
@@ -125,19 +126,20 @@ impl Segment {
         unsafe { std::slice::from_raw_parts(self.map.as_ptr().add(PAGE).cast(), self.ranks) }
     }
 
-    /// Part of a rank's buffer. Outside a broadcast only that rank uses it.
+    /// Part of a rank's buffer. Outside a collective only that rank uses it.
     pub fn message(&mut self, rank: usize, part: Range<usize>) -> &mut [u8] {
         // SAFETY: the part is mapped, and the counters keep the other ranks out of it.
         unsafe { std::slice::from_raw_parts_mut(self.locate(rank, &part), part.len()) }
     }
 
-    /// Copies a part of one rank's buffer to another's, within a broadcast that gave it to this rank.
+    /// Copies a part of one rank's buffer to another's, within a collective that gave it to this rank.
     pub fn copy(&self, from: usize, to: usize, part: Range<usize>) {
         // SAFETY: both parts are mapped, and the counters keep any other writer out of them.
         unsafe { std::ptr::copy(self.locate(from, &part), self.locate(to, &part), part.len()) }
     }
 
-    fn locate(&self, rank: usize, part: &Range<usize>) -> *mut u8 {
+    /// Where a part of a rank's buffer lies.
+    pub fn locate(&self, rank: usize, part: &Range<usize>) -> *mut u8 {
         assert!(rank < self.ranks && part.start <= part.end && part.end <= self.stride);
         self.map.as_mut_ptr().wrapping_add((1 + self.ranks) * PAGE + rank * self.stride + part.start)
     }
