@@ -57,6 +57,10 @@ pub enum Cause {
     Unreachable,
     /// etcd would not start because the cluster's members changed meanwhile.
     MembersChanged,
+    /// The launcher cannot start this job, as every rank finds for itself.
+    WrongLauncher,
+    /// Every rank of a group has this error, so one may speak for all.
+    Agreed,
     /// Nothing acts on it, or it came from another version of hpcx.
     #[default]
     #[serde(other)]

@@ -3,21 +3,17 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::bench::PlotArgs;
-use super::values::{self, Sizes};
-use super::{Format, Ui};
+use super::ranks::{SweepArgs, TIMING, refuse_own_ranks, speak_once, status_of};
+use super::{Format, Ui, values};
 use crate::error::{Context, Result, Status, bail};
-use crate::net::bcast::{
-    Builtin, CLASSIC_COLUMNS, Delivery, Group, Job, Layout, Outcome, OverMpi, Seat, Sweep, Task, Timings, Transfer,
-    classic_row,
-};
-use crate::net::group::Launcher;
+use crate::net::bcast::{Broadcaster, Builtin, CLASSIC_COLUMNS, Delivery, Job, Outcome, OverMpi, Task, Timings, Transfer, classic_row};
+use crate::net::group::{Launcher, Layout, Seat};
 use crate::process;
 use crate::report::Table;
 use crate::sink::Sink;
 use crate::spelling::{Bytes, counted, figure, printable};
 
 const DEFAULT_RANKS: usize = 2;
-const MOST_ITERATIONS: usize = 100_000_000;
 
 /// Time a broadcast, or send a file to every rank, over MPI or without it
 ///
@@ -43,21 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "RANK", default_value_t = 0)]
     root: usize,
 
-    /// Message sizes in bytes, doubling from MIN up to MAX
-    #[arg(long, value_name = "MIN:MAX", help_heading = TIMING, default_value = "8:16M", value_parser = values::sizes)]
-    sizes: Sizes,
-
-    /// One message size in bytes
-    #[arg(long, value_name = "BYTES", help_heading = TIMING, conflicts_with = "sizes", value_parser = values::count)]
-    size: Option<usize>,
-
-    /// Timed broadcasts of each size [default: 1000, or fewer where they are slow]
-    #[arg(long, value_name = "N", help_heading = TIMING, value_parser = values::count_in(1..=MOST_ITERATIONS))]
-    iterations: Option<usize>,
-
-    /// Untimed broadcasts before those [default: 10000, or fewer where they are slow]
-    #[arg(long, value_name = "N", help_heading = TIMING, value_parser = values::count_in(0..=MOST_ITERATIONS))]
-    warmup: Option<usize>,
+    #[command(flatten)]
+    sweep: SweepArgs,
 
     /// Print a tab-separated row for each iteration, in the classic mpiJava columns
     ///
@@ -87,56 +70,41 @@ pub struct Args {
     seat: Option<String>,
 }
 
-const TIMING: &str = "Timing";
 const FILE: &str = "Sending a file";
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
-    let (mut group, job) = join(&args)?;
-    let outcome = job.run(&mut *group, ui);
-    if group.is_broken() {
+    let launcher = Launcher::detect();
+    let (mut ranks, job) = speak_once(launcher, join(&args, launcher))?;
+    let outcome = job.run(&mut *ranks, ui);
+    if ranks.group().is_broken() {
         return outcome.map(|_| Status::Failed);
     }
     // Rank 0 speaks for all, and before any rank exits: a launcher kills the rest once one fails.
-    let speaks = group.rank() == 0;
+    let speaks = ranks.group().rank() == 0;
     let printed =
-        outcome.and_then(|outcome| if speaks { print(&outcome, group.layout(), &args.plot, ui) } else { Ok(()) });
-    if let Some(error) = printed.as_ref().err().filter(|_| speaks) {
-        process::announce(error);
-    }
-    group.finish()?;
-    Ok(printed.map_or_else(|error| error.status, |()| Status::Yes))
+        outcome.and_then(|outcome| if speaks { print(&outcome, ranks.layout(), &args.plot, ui) } else { Ok(()) });
+    ranks.finish(status_of(printed, speaks), ui)
 }
 
-fn join(args: &Args) -> Result<(Box<dyn Group>, Job)> {
+fn join(args: &Args, launcher: Option<Launcher>) -> Result<(Box<dyn Broadcaster>, Job)> {
     if let Some(seat) = &args.seat {
-        let seat: Seat = serde_json::from_str(seat).context("--seat is for hpcx's own use")?;
+        let seat: Seat<Job> = serde_json::from_str(seat).context("--seat is for hpcx's own use")?;
         return Ok((Box::new(Builtin::take(&seat)?), seat.job));
     }
     let task = match (&args.file, &args.to) {
         (Some(source), Some(to)) => {
             Task::File(Transfer { source: source.into(), destination: to.into(), force: args.force })
         }
-        (None, None) if !args.force => Task::Sweep(Sweep {
-            sizes: args.size.map_or_else(|| args.sizes.0.clone(), |size| vec![size]),
-            iterations: args.iterations,
-            warmup: args.warmup,
-            keep_iterations: args.per_iteration,
-        }),
+        (None, None) if !args.force => Task::Sweep(args.sweep.sweep(args.per_iteration)),
         // clap waives a required flag that conflicts with one that was given.
         _ => bail!("--to and --force need --file"),
     };
     let job = Job { root: args.root, task };
-    let group: Box<dyn Group> = match (Launcher::detect(), args.np) {
-        (Some(launcher), Some(_)) if launcher.has_company() => bail!(
-            "--np starts ranks of its own, but a launcher has already started {}", launcher.started();
-            "leave out --np to use MPI, or run without the launcher"
-        ),
-        (launcher, None) if launcher.is_some() || args.mpi_lib.is_some() => {
-            Box::new(OverMpi::join(args.mpi_lib.as_deref(), job.root)?)
-        }
-        (_, np) => Box::new(Builtin::start(np.unwrap_or(DEFAULT_RANKS) as u16, &job, &["bcast", "--seat"])?),
-    };
-    Ok((group, job))
+    if args.np.is_none() && (launcher.is_some() || args.mpi_lib.is_some()) {
+        return Ok((Box::new(OverMpi::join(args.mpi_lib.as_deref(), job.root)?), job));
+    }
+    refuse_own_ranks("--np", launcher)?;
+    Ok((Box::new(Builtin::start(args.np.unwrap_or(DEFAULT_RANKS), &job, &["bcast", "--seat"])?), job))
 }
 
 /// The `result` of the JSON report.
@@ -170,6 +138,10 @@ fn print_timings(timings: &Timings, layout: &Layout, ui: &Ui) -> Result<()> {
             slow.rank, slow.host, slow.bytes
         ));
     }
+    if timings.unexplained_slow_ranks > 0 {
+        let late = counted(timings.unexplained_slow_ranks, "rank");
+        ui.warn(&format!("the message is late at {late}, but no one host is shown to be the cause: `hpcx fabric` tests each link"));
+    }
     match ui.format {
         Format::Json => ui.json("bcast", Answer { layout, outcome: timings }, &timings.measurements(layout)),
         _ if timings.sizes.iter().any(|size| !size.iterations_us.is_empty()) => print_iterations(timings, layout, ui),
@@ -178,7 +150,7 @@ fn print_timings(timings: &Timings, layout: &Layout, ui: &Ui) -> Result<()> {
             ui.table(&summary(timings, header, |value| value.to_string()))
         }
         Format::Table => {
-            ui.line(format_args!("{}, root {}", describe(layout), layout.root))?;
+            ui.line(format_args!("{}, root {}", layout.describe(), layout.root))?;
             let header = ["bytes", "iterations", "min µs", "median µs", "p99 µs", "GB/s", "OSU avg µs"];
             ui.table(&summary(timings, header, figure))
         }
@@ -219,7 +191,7 @@ fn print_delivery(delivery: &Delivery, layout: &Layout, ui: &Ui) -> Result<()> {
         Format::Json => return ui.json("bcast", Answer { layout, outcome: delivery }, &[]),
         Format::Table => {
             let (source, size, seconds) = (printable(source), Bytes((*bytes).into()), figure(*seconds));
-            ui.line(format_args!("sent {source} ({size}) in {seconds} s: {}", describe(layout)))?;
+            ui.line(format_args!("sent {source} ({size}) in {seconds} s: {}", layout.describe()))?;
         }
         Format::Csv => {}
     }
@@ -229,10 +201,4 @@ fn print_delivery(delivery: &Delivery, layout: &Layout, ui: &Ui) -> Result<()> {
         table.row([&copy.rank.to_string(), &copy.host, &copy.path, &bytes.to_string(), crc32, outcome]);
     }
     ui.table(&table)
-}
-
-/// Such as `4 ranks on 2 hosts over MPICH 4.0.2`.
-fn describe(layout: &Layout) -> String {
-    let hosts = layout.hosts.iter().collect::<std::collections::HashSet<_>>().len();
-    format!("{} on {} over {}", counted(layout.ranks, "rank"), counted(hosts, "host"), printable(layout.medium()))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::bench::{DeviceArgs, PlotArgs};
-use super::ranks::{RendezvousArgs, SweepArgs, refuse_np, speak_once};
+use super::ranks::{RendezvousArgs, SweepArgs, refuse_own_ranks, speak_once, status_of};
 use super::{Format, Ui, values};
 use crate::error::{Context, Result, Status, bail};
 use crate::net::collective::{Alone, Builtin, Carrier, Dtype, GpuSeat, Job, Operation, Outcome, Over, Rank, Wish, run_crew};
@@ -102,7 +102,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
             let printed = if speaks { print(&outcome, &args.plot, ui) } else { Ok(()) };
             printed.and(args.expect.map_or(Ok(()), |gb_per_s| outcome.expect(gb_per_s)))
         });
-        said.inspect_err(|error| speaks.then(|| process::announce(error)).unwrap_or(())).map_or_else(|error| error.status, |()| Status::Yes)
+        status_of(said, speaks)
     };
     let orders = Orders { purpose: "collective", stall: args.stall, announce: process::announce, quit: process::quit };
     let rank = Rank { job: &job, wish: &wish, launcher, orders, speak: &speak, sink: ui };
@@ -128,10 +128,10 @@ fn wish_of(args: &Args, job: &Job, launcher: Option<Launcher>) -> Result<Wish> {
     let (mpi_library, nccl_library) = (args.mpi_lib.clone(), args.nccl_lib.clone());
     let wish = Wish { over: args.over, device: args.device.device, np: args.np, mpi_library, nccl_library }.settle(job)?;
     if args.np.is_some() {
-        refuse_np("--np", launcher)?;
+        refuse_own_ranks("--np", launcher)?;
     }
     if wish.over == Some(Over::Builtin) {
-        refuse_np("--over builtin", launcher)?;
+        refuse_own_ranks("--over builtin", launcher)?;
     }
     let is_without_nccl = !wish.may_use_nccl() && (launcher.is_none() || wish.over == Some(Over::Builtin));
     if is_without_nccl && !args.meeting.rendezvous().addresses.is_empty() {

@@ -6,6 +6,7 @@ mod bench;
 mod buildlog;
 mod candybox;
 mod check;
+mod collective;
 mod compare;
 mod devices;
 mod etcd;
@@ -82,6 +83,7 @@ enum Command {
     Buildlog(buildlog::Args),
     Srcaddr(srcaddr::Args),
     Bcast(bcast::Args),
+    Collective(collective::Args),
     Ucx(ucx::Args),
     Zmq(zmq::Args),
     Etcd(etcd::Args),
@@ -144,6 +146,7 @@ pub fn run() -> Result<Status> {
         Command::Buildlog(args) => buildlog::run(args, ui),
         Command::Srcaddr(args) => srcaddr::run(args, ui),
         Command::Bcast(args) => bcast::run(args, ui),
+        Command::Collective(args) => collective::run(args, ui),
         Command::Ucx(args) => ucx::run(args, ui),
         Command::Zmq(args) => zmq::run(args, ui),
         Command::Etcd(args) => etcd::run(args, ui),

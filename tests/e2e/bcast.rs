@@ -1,5 +1,6 @@
 mod file;
 pub mod mpi;
+mod slurm;
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
@@ -8,7 +9,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 
-use crate::support::{Ran, Scratch, eventually, hpcx, run};
+use crate::support::{Ran, Run, Scratch, eventually, hpcx, run};
 
 /// Long enough to be interrupted, and light on the CPUs that other tests need.
 const ENDLESS: &str = "bcast --size 64K --iterations 1e7";
@@ -108,6 +109,15 @@ fn impossible_jobs_are_refused() {
     run("bcast --size 8 --to copy").fails(2, "--file");
     run("bcast --mpi-lib /no/such/libmpi.so").fails(3, "/no/such/libmpi.so: cannot open");
     hpcx(["bcast", "--np", "2"]).env("PMI_SIZE", "4").output().map(Ran::from).unwrap().fails(2, "already started 4");
+}
+
+#[test]
+fn the_ranks_of_torchrun_do_not_each_run_alone() {
+    for command in ["bcast", "synctest"] {
+        let [first, second] = ["0", "1"].map(|rank| hpcx([command]).env("WORLD_SIZE", "2").env("RANK", rank).ran());
+        first.fails(2, "torchrun has started 2 ranks");
+        assert_eq!((second.exits(2), second.stderr.as_str()), ("", ""));
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod buildlog;
 mod candybox;
 mod check;
 mod cluster;
+mod collective;
 mod compare;
 mod devices;
 mod etcd;

@@ -3,7 +3,7 @@
 use super::choice::Equipped;
 use super::over_mpi::OverMpi;
 use super::over_nccl::OverNccl;
-use super::{Job, Outcome, Over, Wish};
+use super::{Carrier, Job, Outcome, Over, Wish};
 use crate::device::Gpu;
 use crate::error::{Cause, Error, Result, Status};
 use crate::net::group::{Agreement, Group, Kind, Launcher, Met, Orders, Sentry, Venue};
@@ -90,7 +90,7 @@ impl Rank<'_> {
         };
         // NCCL logs to stdout.
         let diversion = Diversion::of_stdout();
-        let mut carrier = match OverNccl::new(group, self.job, equipped, &gpu, sentry) {
+        let mut carrier = match OverNccl::new(group, self.job, equipped, &gpu, sentry.pulse()) {
             Ok(carrier) => carrier,
             Err(error) => {
                 drop(diversion);
@@ -100,7 +100,7 @@ impl Rank<'_> {
         let outcome = self.job.run(&mut carrier, self.sink);
         drop(diversion);
         let outcome = outcome.map(|outcome| Outcome { gpu: Some(gpu.info.name.clone()), ..outcome });
-        let status = self.conclude(super::Carrier::group(&mut carrier), sentry, outcome);
+        let status = self.conclude(carrier.group(), sentry, outcome);
         // It may do so to the last.
         std::mem::forget(Diversion::of_stdout());
         carrier.close();

@@ -14,7 +14,7 @@ mod verify;
 pub use builtin::Builtin;
 pub use choice::{Alone, Over, Wish};
 pub use crew::{GpuSeat, run_crew};
-pub use launched::{Rank, Speaker};
+pub use launched::Rank;
 pub use operation::{Dtype, Operation};
 
 use serde::{Deserialize, Serialize};
@@ -38,7 +38,9 @@ pub trait Carrier {
     fn memory(&mut self) -> &mut dyn Memory;
 
     /// The root of a broadcast may be left with only what it sent.
-    fn side_of_result(&self, call: &Call) -> Side;
+    fn side_of_result(&self, call: &Call, rank: usize) -> Side {
+ if call.operation == Operation::Broadcast && rank == call.root { Side::Input } else { Side::Output }
+}
 
     /// Makes one call, at the start of the buffers, and waits for it.
     fn run(&mut self, call: &Call) -> Result<()>;
@@ -106,8 +108,7 @@ impl Job {
         Ok(self.calls(ranks)?.into_iter().max_by_key(|call| call.part).expect("there is a call"))
     }
 
-    /// `fail` gets an error of this rank alone, after which the ranks can do nothing more together.
-    /// Any other error is the same on every rank.
+    /// An error whose cause is [`Cause::Agreed`](crate::error::Cause::Agreed) is the same on every rank.
     pub fn run(&self, carrier: &mut dyn Carrier, sink: &dyn Sink) -> Result<Outcome> {
         let layout = carrier.layout().clone();
         let calls = self.calls(layout.ranks)?;

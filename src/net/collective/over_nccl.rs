@@ -3,12 +3,13 @@
 
 use std::time::Instant;
 
+use super::choice::Equipped;
 use super::memory::{Memory, OnGpu, Side};
 use super::{Call, Carrier, Dtype, Job, Operation};
 use crate::device::{Buffer, Gpu};
 use crate::error::{Error, Result};
 use crate::net::group::{Agreement, Group, Layout, Pulse};
-use crate::net::nccl::{Communicator, Element, Nccl};
+use crate::net::nccl::{Communicator, Element};
 use crate::process::phase;
 
 /// An iteration is this many calls, or as many as take this long.
@@ -32,15 +33,9 @@ pub struct OverNccl<'a> {
 }
 
 impl<'a> OverNccl<'a> {
-    /// `group` carries all but the collective itself. If it is an error of this rank alone, `fail` gets it.
-    pub fn new(
-        group: &'a mut dyn Group,
-        job: &Job,
-        (nccl, gpu): (&Nccl, &'a Gpu),
-        shares_gpus: bool,
-        pulse: Pulse,
-        fail: &dyn Fn(Error) -> Error,
-    ) -> Result<Self> {
+    /// `group` carries all but the collective itself.
+    pub fn new(group: &'a mut dyn Group, job: &Job, equipped: &Equipped, gpu: &'a Gpu, pulse: Pulse) -> Result<Self> {
+        let Equipped { ref nccl, shares_gpus, .. } = *equipped;
         let (rank, hosts) = (group.rank(), group.hosts().to_vec());
         let largest = job.largest(hosts.len())?;
         let has_type = match job.dtype == Dtype::Bf16 && !nccl.has_bf16() {
@@ -53,7 +48,7 @@ impl<'a> OverNccl<'a> {
         let id = group.agree((rank == 0).then(|| nccl.unique_id()).transpose())?;
         let id = group.share(id)?;
         pulse.step();
-        let communicator = Communicator::join(nccl, gpu, id, rank, hosts.len()).map_err(fail)?;
+        let communicator = Communicator::join(nccl, gpu, id, rank, hosts.len())?;
         let library = Some(nccl.identity.clone());
         let layout =
             Layout { ranks: hosts.len(), backend: "nccl", library, root: job.root, hosts, oversubscribed: shares_gpus };
@@ -120,7 +115,7 @@ impl Carrier for OverNccl<'_> {
         &mut self.memory
     }
 
-    fn side_of_result(&self, _: &Call) -> Side {
+    fn side_of_result(&self, _: &Call, _: usize) -> Side {
         Side::Output
     }
 

@@ -26,7 +26,7 @@ pub fn verify(carrier: &mut dyn Carrier, call: &Call, seed: u64) -> Result<()> {
 
     carrier.run(call)?;
 
-    let (side, mut verdict) = (carrier.side_of_result(call), Ok(()));
+    let (side, mut verdict) = (carrier.side_of_result(call, rank), Ok(()));
     in_blocks(carrier, call.output_bytes(), |carrier, block| {
         let (expected, found) = (&mut expected[..block.len()], &mut found[..block.len()]);
         pattern.output(rank, block.start, expected);

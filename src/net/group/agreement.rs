@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Cause, Context, Error, Result};
 use crate::spelling::{counted, printable};
 
 /// Which library was loaded.
@@ -93,7 +93,7 @@ pub trait Agreement: Group {
     fn agree<T>(&mut self, outcome: Result<T>) -> Result<T> {
         let complaints = self.exchange(&outcome.as_ref().err().cloned())?;
         match first_complaint(complaints, |rank| &self.hosts()[rank]) {
-            Some(error) => Err(error),
+            Some(error) => Err(error.because(Cause::Agreed)),
             None => outcome,
         }
     }

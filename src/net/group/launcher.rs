@@ -1,12 +1,9 @@
 //! Who started this process, and as which rank.
 
 use std::path::PathBuf;
-use std::time::Duration;
 use std::{env, fs};
 
 use nix::unistd::{Pid, getpgid, getpgrp};
-
-use crate::error::{Error, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -82,17 +79,6 @@ impl Launcher {
     /// Whether it came with an MPI library, whose job it is to find the other ranks.
     pub fn is_mpirun(&self) -> bool {
         matches!(self.kind, Kind::OpenMpi | Kind::Pmi | Kind::Pmix)
-    }
-
-    /// Of an error that every rank meets alone, the first rank speaks and the others have only the status.
-    pub fn say_once(&self, error: &Error, announce: fn(&Error)) -> Status {
-        if self.rank.unwrap_or(0) == 0 {
-            announce(error);
-        } else {
-            // A launcher kills the first rank as soon as another has failed.
-            std::thread::sleep(Duration::from_secs(1));
-        }
-        error.status
     }
 
     /// Such as `4 ranks (PMI_SIZE)`.

@@ -39,7 +39,7 @@ pub trait Subject {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
     pub sizes: Vec<usize>,
     pub iterations: Option<usize>,

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
@@ -86,12 +87,48 @@ fn a_killed_or_stopped_rank_ends_the_job() {
     }
 }
 
+/// `line` over the library of `launcher`, with a `fault` of faulty_mpi.c.
+pub fn faulty(scratch: &Scratch, launcher: &str, fault: &str, ranks: usize, line: &str) -> Command {
+    static BUILT: std::sync::Once = std::sync::Once::new();
+    let built = |real| Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("faulty-{real}"));
+    let [of_open_mpi, of_mpich] = ["libmpi.so.40", "libmpich.so.12"];
+    BUILT.call_once(|| {
+        for real in [of_open_mpi, of_mpich] {
+            let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/bcast/faulty_mpi.c");
+            Command::new("cc").args(["-shared", "-fPIC", source, &format!("-l:{real}"), "-o"]).arg(built(real)).ran().ok();
+        }
+    });
+    let mut command = launch(scratch, launcher, ranks, line);
+    command.arg("--mpi-lib").arg(built(if launcher == OPEN_MPI { of_open_mpi } else { of_mpich })).env("FAULT", fault);
+    command
+}
+
 /// Runs `line` over an MPICH whose last rank has `fault`.
-fn with_fault(scratch: &Scratch, fault: &str, ranks: usize, line: &str) -> Ran {
-    let tools = Scratch::new();
-    let (source, library) = (tools.write("faulty.c", include_str!("faulty_mpi.c")), tools.dir().join("faulty.so"));
-    Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).arg("-l:libmpich.so.12").ran().ok();
-    launch(scratch, MPICH, ranks, line).arg("--mpi-lib").arg(library).env("FAULT", fault).ran()
+pub fn with_fault(scratch: &Scratch, fault: &str, ranks: usize, line: &str) -> Ran {
+    faulty(scratch, MPICH, fault, ranks, line).ran()
+}
+
+#[test]
+#[ignore = "needs Open MPI, MPICH and a C compiler"]
+fn a_library_that_hangs_as_it_ends_costs_only_a_warning() {
+    for (launcher, line) in [
+        (OPEN_MPI, "bcast --size 8 --iterations 2 --json"),
+        (MPICH, "synctest --device cpu --trials 2 --json"),
+        (MPICH, "collective allreduce --size 8 --iterations 2 --json"),
+    ] {
+        let ran = faulty(&Scratch::new(), launcher, "hang-at-end", 2, line).ran();
+        assert_eq!(ran.json()["measurements"][0]["verified"], true);
+        assert!(ran.stderr.contains("warning: MPI_Finalize of "), "{ran:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs MPICH"]
+fn a_launcher_that_gives_no_size_still_makes_one_job() {
+    let (scratch, launcher) = (Scratch::new(), format!("{MPICH} -pmi-port"));
+    scratch.write("src", "data");
+    let report = launch(&scratch, &launcher, 3, "bcast --file src --to copy{rank} --json").ran().json();
+    assert_eq!((&report["result"]["backend"], scratch.read("copy2")), (&"mpi".into(), b"data".into()));
 }
 
 #[test]
