@@ -6,7 +6,9 @@ use super::bench::PlotArgs;
 use super::ranks::{SweepArgs, TIMING, refuse_own_ranks, speak_once, status_of};
 use super::{Format, Ui, values};
 use crate::error::{Context, Result, Status, bail};
-use crate::net::bcast::{Broadcaster, Builtin, CLASSIC_COLUMNS, Delivery, Job, Outcome, OverMpi, Task, Timings, Transfer, classic_row};
+use crate::net::bcast::{
+    Broadcaster, Builtin, CLASSIC_COLUMNS, Delivery, Job, Outcome, OverMpi, Task, Timings, Transfer, classic_row,
+};
 use crate::net::group::{Launcher, Layout, Seat};
 use crate::process;
 use crate::report::Table;
@@ -140,7 +142,9 @@ fn print_timings(timings: &Timings, layout: &Layout, ui: &Ui) -> Result<()> {
     }
     if timings.unexplained_slow_ranks > 0 {
         let late = counted(timings.unexplained_slow_ranks, "rank");
-        ui.warn(&format!("the message is late at {late}, but no one host is shown to be the cause: `hpcx fabric` tests each link"));
+        ui.warn(&format!(
+            "the message is late at {late}, but no one host is shown to be the cause: `hpcx fabric` tests each link"
+        ));
     }
     match ui.format {
         Format::Json => ui.json("bcast", Answer { layout, outcome: timings }, &timings.measurements(layout)),

@@ -8,7 +8,9 @@ use super::bench::{DeviceArgs, PlotArgs};
 use super::ranks::{RendezvousArgs, SweepArgs, refuse_own_ranks, speak_once, status_of};
 use super::{Format, Ui, values};
 use crate::error::{Context, Result, Status, bail};
-use crate::net::collective::{Alone, Builtin, Carrier, Dtype, GpuSeat, Job, Operation, Outcome, Over, Rank, Wish, run_crew};
+use crate::net::collective::{
+    Alone, Builtin, Carrier, Dtype, GpuSeat, Job, Operation, Outcome, Over, Rank, Wish, run_crew,
+};
 use crate::net::group::{Launcher, Orders, Seat, Venue, random_key};
 use crate::process;
 use crate::report::Table;
@@ -82,7 +84,10 @@ pub struct Args {
 }
 
 fn bandwidth(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate >= 0.0).ok_or("expected GB/s as a number, such as 350")
+    text.parse()
+        .ok()
+        .filter(|rate: &f64| rate.is_finite() && *rate >= 0.0)
+        .ok_or("expected GB/s as a number, such as 350")
 }
 
 #[derive(Deserialize)]
@@ -126,7 +131,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
 
 fn wish_of(args: &Args, job: &Job, launcher: Option<Launcher>) -> Result<Wish> {
     let (mpi_library, nccl_library) = (args.mpi_lib.clone(), args.nccl_lib.clone());
-    let wish = Wish { over: args.over, device: args.device.device, np: args.np, mpi_library, nccl_library }.settle(job)?;
+    let wish =
+        Wish { over: args.over, device: args.device.device, np: args.np, mpi_library, nccl_library }.settle(job)?;
     if args.np.is_some() {
         refuse_own_ranks("--np", launcher)?;
     }
@@ -181,7 +187,8 @@ fn print(outcome: &Outcome, plot: &PlotArgs, ui: &Ui) -> Result<()> {
     match ui.format {
         Format::Json => ui.json("collective", outcome, &outcome.measurements())?,
         Format::Csv => {
-            let header = ["bytes", "iterations", "min_us", "median_us", "p99_us", "gb_per_s", "bus_gb_per_s", "osu_avg_us"];
+            let header =
+                ["bytes", "iterations", "min_us", "median_us", "p99_us", "gb_per_s", "bus_gb_per_s", "osu_avg_us"];
             ui.table(&summary(outcome, header, |value| value.to_string()))?;
         }
         Format::Table => {
@@ -198,7 +205,8 @@ fn summary(outcome: &Outcome, header: [&str; 8], spell: fn(f64) -> String) -> Ta
     let mut table = Table::new(header);
     for size in &outcome.sizes {
         let (timing, stats) = (&size.timing, &size.timing.stats);
-        let figures = [stats.min_us, stats.median_us, stats.p99_us, timing.gb_per_s, size.bus_gb_per_s, timing.osu_avg_us];
+        let figures =
+            [stats.min_us, stats.median_us, stats.p99_us, timing.gb_per_s, size.bus_gb_per_s, timing.osu_avg_us];
         table.row([timing.bytes, stats.samples].map(|count| count.to_string()).into_iter().chain(figures.map(spell)));
     }
     if outcome.sizes.len() > 1 {

@@ -63,7 +63,9 @@ impl SweepArgs {
 pub fn refuse_own_ranks(flag: &str, launcher: Option<Launcher>) -> Result<()> {
     let Some(launcher) = launcher.filter(Launcher::has_company) else { return Ok(()) };
     let message = format!("{flag} starts ranks of its own, but a launcher has already started {}", launcher.started());
-    Err(Error::new(message).hint(format!("leave out {flag}, or run without the launcher")).because(Cause::WrongLauncher))
+    Err(Error::new(message)
+        .hint(format!("leave out {flag}, or run without the launcher"))
+        .because(Cause::WrongLauncher))
 }
 
 /// An error that every rank finds for itself is left to the first to print. The others only exit with its status.

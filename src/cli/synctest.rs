@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
 use super::bench::DeviceArgs;
+use super::ranks::speak_once;
 use super::{Format, Ui, values};
 use crate::error::{Result, Status};
+use crate::net::group::Launcher;
 use crate::node::synctest::{self, Job, Outcome};
 use crate::report::{Table, measurement_table};
 use crate::sink::Sink;
@@ -29,9 +31,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
-    let Some(outcome) = synctest::run(args.device.device, args.mpi_lib.as_deref(), args.trials)? else {
-        return Ok(Status::Yes);
-    };
+    let report = |outcome| print(&outcome, ui).map(|()| Status::Yes);
+    speak_once(Launcher::detect(), synctest::run(args.device.device, args.mpi_lib.as_deref(), args.trials, ui, report))
+}
+
+fn print(outcome: &Outcome, ui: &Ui) -> Result<()> {
     for skipped in &outcome.coverage.skipped {
         ui.note(format_args!("skipped {skipped}"));
     }
@@ -39,11 +43,10 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
         warn_about(job, ui);
     }
     match ui.format {
-        Format::Json => ui.json("synctest", &outcome, &outcome.measurements)?,
-        Format::Csv => ui.table(&measurement_table(&outcome.with_ranks(), true))?,
-        Format::Table => print_tables(&outcome, ui)?,
+        Format::Json => ui.json("synctest", outcome, &outcome.measurements),
+        Format::Csv => ui.table(&measurement_table(&outcome.with_ranks(), true)),
+        Format::Table => print_tables(outcome, ui),
     }
-    Ok(Status::Yes)
 }
 
 fn warn_about(job: &Job, ui: &Ui) {

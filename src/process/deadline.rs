@@ -1,7 +1,7 @@
 //! `--timeout`, and the limit on how long a call that cannot be interrupted may make no progress.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, Once, Weak};
+use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -21,8 +21,20 @@ pub fn phase(doing: impl Into<String>) {
     *lock(&PHASE) = doing.into();
 }
 
+pub fn current_phase() -> String {
+    lock(&PHASE).clone()
+}
+
+static DEADLINE: OnceLock<Instant> = OnceLock::new();
+
+/// Until `--timeout` runs out, if it was given.
+pub fn time_left() -> Option<Duration> {
+    DEADLINE.get().map(|deadline| deadline.saturating_duration_since(Instant::now()))
+}
+
 /// Ends the process with status 124 once `limit` has passed.
 pub fn set_timeout(limit: Duration) -> Result<()> {
+    let _ = DEADLINE.set(Instant::now() + limit);
     let timer = spawn(move || {
         thread::sleep(limit);
         let message = format!("timed out after {} while {}", humantime::format_duration(limit), lock(&PHASE));

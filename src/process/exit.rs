@@ -53,6 +53,11 @@ pub(super) fn abort(error: &Error) -> ! {
     end(spelt(error).as_bytes(), error.status)
 }
 
+/// Cleans up and exits without a word, whatever the other threads are stuck in.
+pub fn quit(status: Status) -> ! {
+    end(&[], status)
+}
+
 /// Like [`abort`], but allocates nothing before the message is out.
 pub(super) fn out_of_memory(size: usize) -> ! {
     let mut room = [0; 200];

@@ -106,7 +106,8 @@ fn gpu_huge_nccl_ranks_share_one_card() {
         assert_sweep(&real(format!("{} --over nccl --np 3 --root 1 {BRIEF} --json", operation.0)), operation, "nccl");
     }
     for (ranks, dtype) in [(1, "f32"), (2, "i32"), (4, "bf16")] {
-        let report = real(format!("allreduce --over nccl --np {ranks} --dtype {dtype} --size 70M --iterations 1 --json"));
+        let report =
+            real(format!("allreduce --over nccl --np {ranks} --dtype {dtype} --size 70M --iterations 1 --json"));
         assert_eq!(report["result"]["ranks"], ranks);
     }
 }

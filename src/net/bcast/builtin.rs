@@ -95,7 +95,9 @@ impl Builtin {
             self.count_round();
             let counters = self.local.segment.counters();
             if self.local.rank() == root {
-                (0..ranks).filter(|&rank| rank != root).for_each(|rank| self.local.segment.copy(root, rank, start..split));
+                (0..ranks)
+                    .filter(|&rank| rank != root)
+                    .for_each(|rank| self.local.segment.copy(root, rank, start..split));
                 counters.offered.add(self.offered);
                 self.local.wait(&counters.taken, self.taken)?;
             } else {
@@ -165,7 +167,7 @@ mod tests {
         let lengths: Vec<usize> = (0..400).map(length).collect();
         let sent: Vec<_> = lengths.iter().enumerate().map(|(round, &length)| bytes(round, length)).collect();
         let received = Local::on_threads(4, SHARED_FROM + 100, |local| {
- let mut group = Builtin::new(local, 2);
+            let mut group = Builtin::new(local, 2);
             let relay = |message: &Vec<u8>| {
                 if group.local.rank() == 2 {
                     group.message(message.len()).copy_from_slice(message);

@@ -93,7 +93,9 @@ impl Transfer {
         check(ranks, copy, &mine.shown, bytes, crc32, &*bar("checking"))?;
 
         phase(format!("putting {} in place", mine.shown));
-        ranks.group().agree(draft.as_ref().map(|draft| draft.seal(offer.mode)).transpose().with_context(cannot_write))?;
+        ranks
+            .group()
+            .agree(draft.as_ref().map(|draft| draft.seal(offer.mode)).transpose().with_context(cannot_write))?;
         // Someone may have made the destination meanwhile. No rank renames until all have looked.
         ranks.group().agree(Destination::find(&self.destination, rank, &offer.stamp, self.force))?;
         ranks.group().agree(draft.map(|draft| draft.rename(mine.path())).transpose().with_context(cannot_write))?;
@@ -155,7 +157,9 @@ impl Transfer {
             });
             bar.advance(length as u64);
         }
-        ranks.group().agree(outcome.and(source.map_or(Ok(()), |source| self.require_unchanged(source, &offer.stamp))))?;
+        ranks
+            .group()
+            .agree(outcome.and(source.map_or(Ok(()), |source| self.require_unchanged(source, &offer.stamp))))?;
         ranks.group().share(source.map(|_| sum.finalize()))
     }
 

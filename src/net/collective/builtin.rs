@@ -78,7 +78,9 @@ impl Builtin {
                     for block in blocks(share(part, rank, ranks)) {
                         let sum = self.output(rank, block.start, block.len());
                         self.sum(dtype, block.start, sum);
-                        everyone().skip(1).for_each(|to| self.output(to, block.start, block.len()).copy_from_slice(sum));
+                        everyone()
+                            .skip(1)
+                            .for_each(|to| self.output(to, block.start, block.len()).copy_from_slice(sum));
                     }
                 }
                 Operation::ReduceScatter => {

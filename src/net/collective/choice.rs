@@ -103,7 +103,7 @@ impl Wish {
         Ok((named.map_or_else(|| Nccl::find(None), Ok)?, gpus))
     }
 
-    pub(super) fn may_use_nccl(&self) -> bool {
+    pub fn may_use_nccl(&self) -> bool {
         self.over == Some(Over::Nccl) || self.over.is_none() && self.device != Choice::Cpu
     }
 

@@ -38,7 +38,10 @@ pub fn run_crew(ranks: usize, shares_gpus: bool, arguments: impl Fn(String) -> V
         command.args(arguments(serde_json::to_string(&GpuSeat { rank, ranks, key })?)).stdin(Stdio::null());
         if shares_gpus {
             // Ranks that pass for different hosts may share a GPU, and then talk over sockets.
-            command.env("NCCL_HOSTID", format!("hpcx-{rank}")).env("NCCL_SOCKET_IFNAME", "lo").env("NCCL_IB_DISABLE", "1");
+            command
+                .env("NCCL_HOSTID", format!("hpcx-{rank}"))
+                .env("NCCL_SOCKET_IFNAME", "lo")
+                .env("NCCL_IB_DISABLE", "1");
         }
         Child::spawn(&mut command)
     };

@@ -77,7 +77,11 @@ impl Rank<'_> {
         let outcome = self.require_one_job(world).and_then(|()| {
             let gpu = world.agree(gpu)?;
             let outcome = self.job.run(&mut OverMpi::new(world, self.job, gpu.as_ref())?, self.sink)?;
-            Ok(Outcome { gpu: gpu.map(|gpu| gpu.info.name), why_not_nccl: why_not.map(|error| error.message), ..outcome })
+            Ok(Outcome {
+                gpu: gpu.map(|gpu| gpu.info.name),
+                why_not_nccl: why_not.map(|error| error.message),
+                ..outcome
+            })
         });
         self.conclude(world, sentry, outcome)
     }

@@ -26,7 +26,10 @@ pub trait Memory {
 pub fn require_host_memory(largest: &Call, neighbours: usize) -> Result<()> {
     let each = largest.input_bytes() as u128 + largest.output_bytes() as u128;
     let (phrase, size) = (largest.operation.phrase(), largest.size());
-    require_memory(each * neighbours as u128, format_args!("{phrase} of {size} bytes among {neighbours} ranks on one host"))
+    require_memory(
+        each * neighbours as u128,
+        format_args!("{phrase} of {size} bytes among {neighbours} ranks on one host"),
+    )
 }
 
 pub struct OnHost {

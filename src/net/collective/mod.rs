@@ -39,8 +39,8 @@ pub trait Carrier {
 
     /// The root of a broadcast may be left with only what it sent.
     fn side_of_result(&self, call: &Call, rank: usize) -> Side {
- if call.operation == Operation::Broadcast && rank == call.root { Side::Input } else { Side::Output }
-}
+        if call.operation == Operation::Broadcast && rank == call.root { Side::Input } else { Side::Output }
+    }
 
     /// Makes one call, at the start of the buffers, and waits for it.
     fn run(&mut self, call: &Call) -> Result<()>;
@@ -118,8 +118,10 @@ impl Job {
         let sweep = Sweep { sizes: calls.iter().map(Call::size).collect(), ..self.sweep.clone() };
         let mut subject = Calls { carrier, call: calls[0], paces: Vec::new() };
         let timings = sweep.run(&self.operation.to_string(), &mut subject, sink)?;
-        let size = |(timing, calls_per_iteration): (SizeTiming, usize)| {
-            Size { bus_gb_per_s: timing.gb_per_s * self.operation.bus_factor(layout.ranks), timing, calls_per_iteration }
+        let size = |(timing, calls_per_iteration): (SizeTiming, usize)| Size {
+            bus_gb_per_s: timing.gb_per_s * self.operation.bus_factor(layout.ranks),
+            timing,
+            calls_per_iteration,
         };
         let sizes: Vec<_> = timings.into_iter().zip(subject.paces).map(size).collect();
         let best_bus_gb_per_s = sizes.iter().map(|size| size.bus_gb_per_s).fold(0.0, f64::max);
@@ -161,13 +163,19 @@ impl Subject for Calls<'_> {
 impl Outcome {
     pub fn measurements(&self) -> Vec<Measurement> {
         let medium = self.layout.medium();
-        let hardware = Hardware::on_host(self.gpu.as_ref().map_or(medium.to_owned(), |gpu| format!("{medium} on {gpu}")));
+        let hardware =
+            Hardware::on_host(self.gpu.as_ref().map_or(medium.to_owned(), |gpu| format!("{medium} on {gpu}")));
         let measurement = |Size { timing, .. }: &Size| {
-            let measurement = Measurement::verified(&self.operation.to_string(), timing.bytes, timing.bytes, &hardware, timing.stats)
-                .param("backend", self.layout.backend)
-                .param("dtype", self.dtype.to_string())
-                .param("ranks", self.layout.ranks);
-            if self.operation == Operation::Broadcast { measurement.param("root", self.layout.root) } else { measurement }
+            let measurement =
+                Measurement::verified(&self.operation.to_string(), timing.bytes, timing.bytes, &hardware, timing.stats)
+                    .param("backend", self.layout.backend)
+                    .param("dtype", self.dtype.to_string())
+                    .param("ranks", self.layout.ranks);
+            if self.operation == Operation::Broadcast {
+                measurement.param("root", self.layout.root)
+            } else {
+                measurement
+            }
         };
         self.sizes.iter().map(measurement).collect()
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::env;
-use std::hash::{BuildHasher, RandomState};
 use std::fmt::{self, Display};
+use std::hash::{BuildHasher, RandomState};
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs, UdpSocket};
 use std::ops::Range;
 use std::str::FromStr;
@@ -103,7 +103,9 @@ pub struct Venue {
 impl Venue {
     /// None if no launcher started this process and `rendezvous` is empty.
     pub fn find(rendezvous: &Rendezvous, launcher: Option<&Launcher>) -> Result<Option<Self>> {
-        if let Some(launcher) = launcher.filter(|launcher| rendezvous.addresses.is_empty() && !Self::is_implied(launcher)) {
+        if let Some(launcher) =
+            launcher.filter(|launcher| rendezvous.addresses.is_empty() && !Self::is_implied(launcher))
+        {
             return Self::ask(launcher).map(Some);
         }
         let rank = rendezvous.rank.or(launcher.and_then(|launcher| launcher.rank));

@@ -91,7 +91,8 @@ impl World {
         unsafe {
             if !self.oversubscribed {
                 self.watch.progress();
-                let code = (calls.sendrecv)(from, count, kind, next, TAG, to, count, kind, previous, TAG, all, &mut [0; 8]);
+                let code =
+                    (calls.sendrecv)(from, count, kind, next, TAG, to, count, kind, previous, TAG, all, &mut [0; 8]);
                 return self.check("MPI_Sendrecv", code);
             }
             self.check("MPI_Irecv", (calls.irecv)(to, count, kind, previous, TAG, all, &mut receipt))?;

@@ -31,9 +31,27 @@ pub(super) struct Handles {
     pub errors_return: Handle,
 }
 
-const STANDARD: Handles = Handles { world: 0x101, byte: 0x247, double: 0x214, float: 0x210, int32: 0x250, max: 0x23, sum: 0x21, errors_return: 0x143 };
+const STANDARD: Handles = Handles {
+    world: 0x101,
+    byte: 0x247,
+    double: 0x214,
+    float: 0x210,
+    int32: 0x250,
+    max: 0x23,
+    sum: 0x21,
+    errors_return: 0x143,
+};
 
-const MPICH: Handles = Handles { world: 0x4400_0000, byte: 0x4c00_010d, double: 0x4c00_080b, float: 0x4c00_040a, int32: 0x4c00_0439, max: 0x5800_0001, sum: 0x5800_0003, errors_return: 0x5400_0001 };
+const MPICH: Handles = Handles {
+    world: 0x4400_0000,
+    byte: 0x4c00_010d,
+    double: 0x4c00_080b,
+    float: 0x4c00_040a,
+    int32: 0x4c00_0439,
+    max: 0x5800_0001,
+    sum: 0x5800_0003,
+    errors_return: 0x5400_0001,
+};
 
 calls! {
     init = "MPI_Init"(*mut c_int, *mut c_void) -> c_int;

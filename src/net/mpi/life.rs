@@ -80,9 +80,10 @@ impl World {
 
     fn mismatch(self, launcher: &Launcher) -> Error {
         let (started, size, Identity { path, version, .. }) = (launcher.started(), self.size, self.identity());
-        let error =
-            Error::new(format!("the launcher started {started}, but MPI sees {size}: {path} ({version}) does not match it"))
-                .hint("name the launcher's own library with --mpi-lib; under srun, also try --mpi=pmix or --mpi=pmi2");
+        let error = Error::new(format!(
+            "the launcher started {started}, but MPI sees {size}: {path} ({version}) does not match it"
+        ))
+        .hint("name the launcher's own library with --mpi-lib; under srun, also try --mpi=pmix or --mpi=pmi2");
         // Where only the ranks' own numbers give it away, the first rank has seen nothing wrong.
         let is_seen_by_all = launcher.ranks.or(launcher.local_ranks.filter(|&ranks| ranks > size)).is_some();
         let error = if is_seen_by_all { error.because(Cause::WrongLauncher) } else { error };
@@ -147,7 +148,8 @@ fn require_a_way_to_meet(library: &Identity, launcher: &Launcher) -> Result<()> 
         return Ok(());
     }
     let offered = if plugin == Plugin::Pmi { "only PMI-2" } else { "no way to meet" };
-    let message = format!("srun has started {} and offers {offered}, but {} needs PMIx", launcher.started(), library.version);
+    let message =
+        format!("srun has started {} and offers {offered}, but {} needs PMIx", launcher.started(), library.version);
     let hint = "add --mpi=pmix to srun (`srun --mpi=list` shows what it has), or use mpirun";
     Err(Error::new(message).hint(hint).because(Cause::WrongLauncher))
 }

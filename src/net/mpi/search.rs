@@ -33,7 +33,9 @@ pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
 
 /// Where the installation of the launcher, or else of the `mpiexec` on `PATH`, keeps its libraries.
 fn launchers_folders() -> Vec<PathBuf> {
-    folders_beside(daemon().and_then(|process| fs::read_link(process.join("exe")).ok()).or_else(|| program_on_path("mpiexec")))
+    folders_beside(
+        daemon().and_then(|process| fs::read_link(process.join("exe")).ok()).or_else(|| program_on_path("mpiexec")),
+    )
 }
 
 /// Cray's modules name their folders here, and not in `LD_LIBRARY_PATH`.

@@ -103,7 +103,12 @@ impl<'a> Communicator<'a> {
     }
 
     /// Sends and receives all at once. Each is a peer's rank and the bytes.
-    pub fn transfer(&self, sends: &[(usize, Span<u8>)], receipts: &[(usize, Span<u8>)], element: Element) -> Result<()> {
+    pub fn transfer(
+        &self,
+        sends: &[(usize, Span<u8>)],
+        receipts: &[(usize, Span<u8>)],
+        element: Element,
+    ) -> Result<()> {
         let (calls, stream) = (&self.shared.nccl.calls, self.gpu.stream.raw);
         let sends = sends.iter().map(|send| (calls.send, send));
         let each = sends.chain(receipts.iter().map(|receipt| (calls.receive, receipt)));

@@ -57,7 +57,8 @@ impl Nccl {
         let load = |paths: &[_]| first_that_loads("NCCL", paths, Self::load);
         let found = match path {
             Some(path) => load(&[path.to_owned()]),
-            None => load(&[search::NAME.into()]).or_else(|_| load(&[search::in_python(), vec![search::NAME.into()]].concat())),
+            None => load(&[search::NAME.into()])
+                .or_else(|_| load(&[search::in_python(), vec![search::NAME.into()]].concat())),
         };
         found.map_err(|error| {
             error.hint("load your site's NCCL module, activate a Python that has PyTorch, or name it with --nccl-lib")

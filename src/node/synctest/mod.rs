@@ -14,11 +14,12 @@ use serde::Serialize;
 
 use super::inventory::Coverage;
 use crate::device::{Choice, Hardware, cpu};
-use crate::error::{Context, Result};
+use crate::error::{Context, Result, Status};
 use crate::net::group::Launcher;
 use crate::net::mpi::World;
 use crate::process::{self, Watch};
 use crate::report::Measurement;
+use crate::sink::Sink;
 use crate::timing::{Series, Stats};
 
 /// A 99th percentile needs far more samples than a median does.
@@ -46,19 +47,30 @@ impl Outcome {
     }
 }
 
-/// Under a launcher only rank 0 has an outcome. It measures its own host after the other ranks have
+/// Under a launcher only rank 0 has an outcome to `report`. It measures its own host after the other ranks have
 /// left, since they would spin while they waited for it.
-pub fn run(choice: Choice, mpi_library: Option<&Path>, trials: Option<usize>) -> Result<Option<Outcome>> {
-    let (mut outcome, mut over_mpi) = (Outcome::default(), None);
-    if mpi_library.is_some() || Launcher::detect().is_some() {
-        let world = World::join(mpi_library)?;
-        let (rank, (job, measurement)) = (world.rank(), ranks::measure(&world, trials)?);
-        world.finish()?;
-        if rank != 0 {
-            return Ok(None);
-        }
-        (outcome.mpi, over_mpi) = (Some(job), Some(measurement));
-    } else {
+pub fn run(
+    choice: Choice,
+    mpi_library: Option<&Path>,
+    trials: Option<usize>,
+    sink: &dyn Sink,
+    report: impl Fn(Outcome) -> Result<Status> + Sync,
+) -> Result<Status> {
+    if mpi_library.is_none() && Launcher::detect().is_none() {
+        return report(measure_host(choice, trials, None)?);
+    }
+    let world = World::join(mpi_library)?;
+    let (rank, over_mpi) = (world.rank(), ranks::measure(&world, trials)?);
+    world.finish(sink, || match rank {
+        0 => report(measure_host(choice, trials, Some(over_mpi.clone()))?),
+        _ => Ok(Status::Yes),
+    })
+}
+
+fn measure_host(choice: Choice, trials: Option<usize>, over_mpi: Option<(Job, Measurement)>) -> Result<Outcome> {
+    let (mpi, over_mpi) = over_mpi.unzip();
+    let mut outcome = Outcome { mpi, ..Outcome::default() };
+    if outcome.mpi.is_none() {
         outcome.coverage.skipped.push("the MPI barrier: no mpirun, mpiexec or srun started this process".to_owned());
     }
     for gpu in outcome.coverage.open(choice)? {
@@ -71,7 +83,7 @@ pub fn run(choice: Choice, mpi_library: Option<&Path>, trials: Option<usize>) ->
         outcome.measurements.extend(threads::measure(process::threads().max(2), trials)?);
     }
     outcome.measurements.extend(over_mpi);
-    Ok(Some(outcome))
+    Ok(outcome)
 }
 
 /// Samples `once`, which returns microseconds.

@@ -13,7 +13,8 @@ use super::TAIL;
 use crate::data::random::mix;
 use crate::device::cpu;
 use crate::error::{Context, Error, Result};
-use crate::net::mpi::{Identity, World};
+use crate::net::group::Identity;
+use crate::net::mpi::World;
 use crate::process::phase;
 use crate::report::Measurement;
 use crate::timing::{Series, Stats, timed};
@@ -26,7 +27,7 @@ const STEPS: usize = 10_000;
 const RATIO: f64 = 2.0;
 const MARGIN_US: f64 = 10.0;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Rank {
     pub rank: usize,
     pub host: String,
@@ -39,7 +40,7 @@ pub struct Rank {
     pub straggler: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Job {
     pub library: Identity,
     pub oversubscribed: bool,

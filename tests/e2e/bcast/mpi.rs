@@ -95,7 +95,11 @@ pub fn faulty(scratch: &Scratch, launcher: &str, fault: &str, ranks: usize, line
     BUILT.call_once(|| {
         for real in [of_open_mpi, of_mpich] {
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/bcast/faulty_mpi.c");
-            Command::new("cc").args(["-shared", "-fPIC", source, &format!("-l:{real}"), "-o"]).arg(built(real)).ran().ok();
+            Command::new("cc")
+                .args(["-shared", "-fPIC", source, &format!("-l:{real}"), "-o"])
+                .arg(built(real))
+                .ran()
+                .ok();
         }
     });
     let mut command = launch(scratch, launcher, ranks, line);

@@ -17,7 +17,8 @@ fn only_the_tasks_of_a_step_are_ranks() {
     };
     assert_eq!(cluster.srun("-n1 --mpi=pmi2", BRIEF).ran().json()["result"]["ranks"], 2);
 
-    let on_a_terminal = |job: String, typed: &str| cluster.on(0, "script -qec").arg(job).arg("/dev/null").ran_with(typed);
+    let on_a_terminal =
+        |job: String, typed: &str| cluster.on(0, "script -qec").arg(job).arg("/dev/null").ran_with(typed);
     on_a_terminal("srun -n4 --mpi=pmix --pty bash --norc".into(), &format!("hpcx {BRIEF} >shell.json; exit\n")).ok();
     assert_eq!(backend("shell.json"), "builtin");
     let ran = on_a_terminal(format!("srun -n2 --mpi=pmix --pty hpcx {BRIEF}"), "");
@@ -50,7 +51,10 @@ fn a_host_that_only_waits_for_a_slow_one_is_not_blamed() {
         cluster.fault(&format!("slow {slow}"));
         let ran = cluster.srun("-N4 -n8 --mpi=pmix", "bcast --size 512K --iterations 5 --warmup 0 --json").ran();
         let report = ran.json();
-        assert!(column(&report["result"]["slow_ranks"], "host").iter().all(|&host| *host == format!("n{slow}")), "{ran:?}");
+        assert!(
+            column(&report["result"]["slow_ranks"], "host").iter().all(|&host| *host == format!("n{slow}")),
+            "{ran:?}"
+        );
         warnings += usize::from(ran.stderr.contains("persistently slow") || ran.stderr.contains("hpcx fabric"));
         cluster.fault(&format!("mend {slow}"));
     }

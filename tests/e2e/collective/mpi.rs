@@ -11,7 +11,9 @@ fn each_library_runs_each_collective() {
             let line = format!("collective {} --dtype {dtype} --root 1 --device cpu {BRIEF} --json", operation.0);
             assert_sweep(&launch(&Scratch::new(), launcher, 3, &line).ran().json(), operation, "mpi");
             // With a CPU for each rank, the blocking calls are used.
-            launch(&Scratch::new(), launcher, 2, &line.replace(dtype, if dtype == "f32" { "i32" } else { "f32" })).ran().ok();
+            launch(&Scratch::new(), launcher, 2, &line.replace(dtype, if dtype == "f32" { "i32" } else { "f32" }))
+                .ran()
+                .ok();
         }
     }
 }

@@ -48,7 +48,9 @@ fn by_hand(scratch: &Scratch, address: &str, rank: usize, line: &str) -> Backgro
 
 fn await_nccl(rank: &Background) {
     let maps = || std::fs::read_to_string(format!("/proc/{}/maps", rank.id())).unwrap();
-    eventually("NCCL has started", || maps().lines().any(|line| line.contains("/nccl-") && line.ends_with("(deleted)")));
+    eventually("NCCL has started", || {
+        maps().lines().any(|line| line.contains("/nccl-") && line.ends_with("(deleted)"))
+    });
 }
 
 #[test]
@@ -56,7 +58,8 @@ fn await_nccl(rank: &Background) {
 fn without_a_launcher_it_takes_every_gpu() {
     let scratch = Scratch::new();
     for (operation, dtype) in OPERATIONS.into_iter().zip(["bf16", "f32", "i32", "bf16", "i32", "f32"]) {
-        let ran = with_fault(&scratch, "", &format!("collective {} --dtype {dtype} --root 1 {BRIEF} --json", operation.0));
+        let ran =
+            with_fault(&scratch, "", &format!("collective {} --dtype {dtype} --root 1 {BRIEF} --json", operation.0));
         assert_sweep(&ran.json(), operation, "nccl");
         assert_eq!(ran.json()["result"]["library"]["version"], "NCCL 2.28.9");
         assert!(ran.stderr.contains("rank 0 logs to stdout"), "{ran:?}");
@@ -113,7 +116,9 @@ fn ranks_meet_by_hand_in_spite_of_strangers() {
     scratch.run(&format!("{line} --rendezvous {address} --rank 1 --ranks 2")).fails(2, "has 3 ranks, not 2");
 
     let mut others = [1, 2].map(|rank| by_hand(&scratch, &address, rank, &line));
-    assert!(others.iter_mut().all(|rank| rank.wait() == Some(0) && rank.stdout().is_empty()) && first.wait() == Some(0));
+    assert!(
+        others.iter_mut().all(|rank| rank.wait() == Some(0) && rank.stdout().is_empty()) && first.wait() == Some(0)
+    );
     assert_sweep(&first.lines()[0], OPERATIONS[3], "nccl");
 }
 
@@ -130,7 +135,8 @@ fn ranks_with_different_options_are_refused() {
 #[test]
 #[ignore = "needs python3 and a C++ compiler"]
 fn a_first_rank_that_is_absent_frozen_or_killed_is_named_once() {
-    for (signal, words) in [(None, "never joined"), (Some(Signal::SIGSTOP), "frozen"), (Some(Signal::SIGKILL), "ended")] {
+    for (signal, words) in [(None, "never joined"), (Some(Signal::SIGSTOP), "frozen"), (Some(Signal::SIGKILL), "ended")]
+    {
         let (scratch, address, line) = (Scratch::new(), free_address(), format!("{ENDLESS} --stall 6s"));
         let mut others = [1, 2].map(|rank| by_hand(&scratch, &address, rank, &line));
         let _first = signal.map(|signal| {

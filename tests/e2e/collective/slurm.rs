@@ -38,7 +38,8 @@ fn a_host_that_never_arrives_is_named_once_even_if_it_is_the_first() {
         ("n2", "--distribution=cyclic", "nccl", "ranks 1, 4 on n2 did not arrive"),
         ("n3", "--mpi=pmix", "mpi", "ranks 4, 5 on n3 did not arrive"),
     ] {
-        let task = format!("[ $SLURMD_NODENAME = {absent} ] && sleep 600; hpcx collective allreduce --over {over} --stall 5s");
+        let task =
+            format!("[ $SLURMD_NODENAME = {absent} ] && sleep 600; hpcx collective allreduce --over {over} --stall 5s");
         let mut job = cluster.on(0, &format!("srun --quiet --kill-on-bad-exit -N3 -n6 {options} bash -c"));
         let ran = job.arg(task).envs(node()).ran();
         assert!(only_error(&ran.stderr).contains(named), "{ran:?}");
@@ -63,7 +64,10 @@ fn the_manuals_lines_run() {
             ("--iterations ", "2"),
             ("--expect ", "0"),
         ] {
-            smaller = regex_lite::Regex::new(&format!(r"{flag}\S+")).unwrap().replace(&smaller, format!("{flag}{value}")).into();
+            smaller = regex_lite::Regex::new(&format!(r"{flag}\S+"))
+                .unwrap()
+                .replace(&smaller, format!("{flag}{value}"))
+                .into();
         }
         let smaller = regex_lite::Regex::new(r"--gpus\S+").unwrap().replace(&smaller, "");
         cluster.on(0, &smaller).envs(node()).ran().ok();

@@ -30,7 +30,8 @@ impl Meeting {
         if self.rank() > 0 {
             return decode(&take(&answer_topic, 1)?.into_values().collect::<String>());
         }
-        let answer = reduce(take(&parts_topic, self.ranks())?.values().map(|part| decode(part)).collect::<Result<_>>()?);
+        let answer =
+            reduce(take(&parts_topic, self.ranks())?.values().map(|part| decode(part)).collect::<Result<_>>()?);
         self.mailbox.change(|state| state.finish(&answer_topic));
         self.post(None, &answer_topic, serde_json::to_string(&answer)?);
         Ok(answer)

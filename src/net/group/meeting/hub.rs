@@ -7,7 +7,7 @@ use std::os::fd::AsFd;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, poll};
@@ -15,7 +15,9 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::socket::{Backlog, listen};
 
 use super::wire::{self, BEAT, FromHub, Greeting, Line, Presence, Stopwatch, ToHub, line};
+use crate::error::Result;
 use crate::net::group::Address;
+use crate::process::spawn;
 
 const TICK_MS: u8 = 100;
 /// Connections that have yet to greet, beyond one for each rank. Past it the oldest is dropped.
@@ -37,7 +39,7 @@ struct Shared {
 
 impl Hub {
     /// Admits those who greet as `own` does, but for the rank. Port 0 is any free one.
-    pub fn open(address: &Address, own: &Greeting, silence: Duration) -> io::Result<Self> {
+    pub fn open(address: &Address, own: &Greeting, silence: Duration) -> Result<Self> {
         let listener = if address.is_loopback() {
             TcpListener::bind(&address.resolve()?[..])?
         } else if address.resolve().is_ok_and(|found| found.iter().any(|address| address.is_ipv6())) {
@@ -61,7 +63,7 @@ impl Hub {
             shared: Arc::clone(&shared),
             now: Duration::ZERO,
         };
-        Ok(Self { port, shared, thread: thread::Builder::new().spawn(move || server.run())? })
+        Ok(Self { port, shared, thread: spawn(move || server.run())? })
     }
 
     /// The address at which another host has reached this one.

@@ -10,8 +10,10 @@ use std::time::{Duration, Instant};
 use super::hub::Hub;
 use super::mailbox::{Contact, Mailbox};
 use super::wire::{self, BEAT, FromHub, Greeting, Line, Stopwatch, ToHub, line};
+use crate::error::Result;
 use crate::net::group::Address;
 use crate::net::group::venue::Duty;
+use crate::process::spawn;
 
 /// How long a hub may stay unopened before another rank of its host opens it.
 const STAND_IN_AFTER: Duration = Duration::from_secs(3);
@@ -27,10 +29,10 @@ pub struct Link {
 
 impl Link {
     /// Lines wait in the channel until the hub answers. Dropping the sender ends the link.
-    pub fn start(self) -> io::Result<Sender<Line>> {
+    pub fn start(self) -> Result<Sender<Line>> {
         let (sender, lines) = channel();
         let index = self.mailbox.add_link(&self.address);
-        thread::Builder::new().spawn(move || {
+        spawn(move || {
             if let Some(reader) = self.connect(index) {
                 let _ = self.converse(index, reader, lines);
                 self.mailbox.change(|state| state.links[index].contact = Contact::Ended);
@@ -83,12 +85,12 @@ impl Link {
         Ok((reader, answer.ok_or_else(|| io::Error::other("what listens there does not answer as hpcx does"))?))
     }
 
-    fn converse(&self, index: usize, mut reader: BufReader<TcpStream>, lines: Receiver<Line>) -> io::Result<()> {
+    fn converse(&self, index: usize, mut reader: BufReader<TcpStream>, lines: Receiver<Line>) -> Result<()> {
         let stream = reader.get_ref().try_clone()?;
         stream.set_read_timeout(Some(BEAT))?;
         let own_address = stream.local_addr()?.ip().to_canonical();
         self.mailbox.change(|state| state.links[index].own_address = Some(own_address));
-        thread::Builder::new().spawn(move || write_all(stream, &lines))?;
+        spawn(move || write_all(stream, &lines))?;
 
         let (mut message, mut quiet) = (Vec::new(), Stopwatch::start());
         loop {
@@ -106,7 +108,7 @@ impl Link {
                         self.mailbox.change(|state| state.links[index].contact = Contact::Silent);
                     }
                 }
-                ended => return ended.map(drop),
+                ended => return Ok(ended.map(drop)?),
             }
         }
     }

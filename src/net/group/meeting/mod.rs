@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use super::agreement::decode;
 use super::venue::{Duty, HUBS};
 use super::{Address, Venue};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::process::{lock, phase};
 use hub::Hub;
 use link::Link;
@@ -163,7 +163,7 @@ impl Meeting {
     fn link_to(&self, address: &Address, duty: Duty) -> Result<()> {
         let (greeting, mailbox) = (self.greeting.clone(), Arc::clone(&self.mailbox));
         let link = Link { address: address.clone(), duty, greeting, silence: self.silence, mailbox };
-        lock(&self.links).push(link.start().context("cannot start a thread")?);
+        lock(&self.links).push(link.start()?);
         Ok(())
     }
 
@@ -239,7 +239,8 @@ impl Meeting {
         U: Serialize + DeserializeOwned,
     {
         let name = format!("round {}", lock(&self.roll).rounds);
-        let decision = Round { meeting: self, name, expected: self.members(), patience }.run(mine, |parts, _| decide(parts))?;
+        let decision =
+            Round { meeting: self, name, expected: self.members(), patience }.run(mine, |parts, _| decide(parts))?;
         let mut roll = lock(&self.roll);
         roll.rounds += 1;
         roll.leader = decision.leader;

@@ -42,7 +42,11 @@ pub struct Round<'a> {
 }
 
 impl Round<'_> {
-    pub fn run<T, U>(&self, mine: &T, decide: impl FnOnce(Vec<Option<T>>, &[(usize, Absence)]) -> U) -> Result<Decision<U>>
+    pub fn run<T, U>(
+        &self,
+        mine: &T,
+        decide: impl FnOnce(Vec<Option<T>>, &[(usize, Absence)]) -> U,
+    ) -> Result<Decision<U>>
     where
         T: Serialize + DeserializeOwned,
         U: Serialize + DeserializeOwned,

@@ -117,9 +117,9 @@ impl Patrol {
             }
             if let Some(alarm) = self.meeting.heard_alarm().or_else(|| self.raise_alarm(still.read())) {
                 let status = self.hold_inquest(alarm).unwrap_or_else(|error| {
-(self.orders.announce)(&error);
-error.status
-});
+                    (self.orders.announce)(&error);
+                    error.status
+                });
                 self.meeting.leave();
                 (self.orders.quit)(status);
             }

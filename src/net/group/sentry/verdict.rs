@@ -34,7 +34,12 @@ pub struct Testimony {
     pub failure: Option<Error>,
 }
 
-pub fn reach(alarm: Alarm, meeting: &Meeting, testimonies: Vec<Option<Testimony>>, absent: &[(usize, Absence)]) -> Error {
+pub fn reach(
+    alarm: Alarm,
+    meeting: &Meeting,
+    testimonies: Vec<Option<Testimony>>,
+    absent: &[(usize, Absence)],
+) -> Error {
     meeting.learn_hosts(testimonies.iter().map(|testimony| Some(testimony.as_ref()?.host.clone())).collect());
     let hosts = meeting.hosts();
     // A rank that is lost makes the others fail too.
@@ -115,7 +120,8 @@ mod tests {
     use super::*;
 
     fn behind(ranks: &[(u64, bool)]) -> Vec<usize> {
-        let said = |&(steps, sleeps)| Some(Testimony { host: "".into(), steps, sleeps, doing: "".into(), failure: None });
+        let said =
+            |&(steps, sleeps)| Some(Testimony { host: "".into(), steps, sleeps, doing: "".into(), failure: None });
         laggards(&ranks.iter().map(said).collect::<Vec<_>>()).into_iter().map(|(rank, _)| rank).collect()
     }
 
