@@ -128,6 +128,13 @@ impl<'a, T: Pod> Span<'a, T> {
     }
 }
 
+impl<T> Pinned<T> {
+    /// Where kernels find it: the host and its GPUs share one address space.
+    pub fn address(&self) -> u64 {
+        self.items as u64
+    }
+}
+
 impl<T> Deref for Pinned<T> {
     type Target = [T];
 

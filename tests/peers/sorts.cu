@@ -1,8 +1,11 @@
-// Times CUB's radix sort on the keys of `hpcx radix sort --n`.
-// Each argument is a case, KIND/DISTRIBUTION/ITEMS, where KIND is u32, u64 or pairs.
+// Times CUB's radix sort. Each argument is a case:
+//   KIND/DISTRIBUTION/ITEMS, the keys of `hpcx radix sort --n`, where KIND is u32, u64 or pairs
+//   file/JOB/TYPE/PATH, a file of raw keys, where JOB is keys or pairs, and TYPE is u32, i64, f32 or f64
 #include <cub/device/device_radix_sort.cuh>
 
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 
 #include "measure.cuh"
 
@@ -33,37 +36,58 @@ template <class Key> __device__ Key key_at(int distribution, uint64_t i, uint64_
   }
 }
 
-template <class Key> void fill(Key *keys, int distribution, size_t n) {
-  each(n, [=] __device__(size_t i) { keys[i] = key_at<Key>(distribution, i, n); });
-}
-
-template <class Key> void sort_keys(const char *name, int distribution, size_t n) {
-  Buffer<Key> keys(n), sorted(n);
-  fill(keys.at, distribution, n);
-  report_cub(name, n, 2. * sizeof(Key) * n, [&](void *scratch, size_t &size) {
-    return cub::DeviceRadixSort::SortKeys(scratch, size, keys.at, sorted.at, (int)n);
-  });
-}
-
-void sort_pairs(const char *name, int distribution, size_t n) {
-  Buffer<uint32_t> keys(n), sorted(n), values(n), moved(n);
-  fill(keys.at, distribution, n);
+template <class Key> void sort(const char *name, const Key *keys, size_t n, bool pairs) {
+  Buffer<Key> sorted(n);
+  if (!pairs) {
+    return report_cub(name, n, 2. * sizeof(Key) * n, [&](void *scratch, size_t &size) {
+      return cub::DeviceRadixSort::SortKeys(scratch, size, keys, sorted.at, (int)n);
+    });
+  }
+  Buffer<uint32_t> values(n), moved(n);
   each(n, [v = values.at] __device__(size_t i) { v[i] = i; });
-  report_cub(name, n, 16. * n, [&](void *scratch, size_t &size) {
-    return cub::DeviceRadixSort::SortPairs(scratch, size, keys.at, sorted.at, values.at, moved.at, (int)n);
+  report_cub(name, n, 2. * (sizeof(Key) + 4) * n, [&](void *scratch, size_t &size) {
+    return cub::DeviceRadixSort::SortPairs(scratch, size, keys, sorted.at, values.at, moved.at, (int)n);
   });
+}
+
+template <class Key> void sort_generated(const char *name, int distribution, size_t n, bool pairs) {
+  Buffer<Key> keys(n);
+  each(n, [=, at = keys.at] __device__(size_t i) { at[i] = key_at<Key>(distribution, i, n); });
+  sort(name, keys.at, n, pairs);
+}
+
+template <class Key> void sort_file(const char *name, const char *path, bool pairs) {
+  std::vector<char> bytes(std::filesystem::file_size(path));
+  CHECK(!std::ifstream(path, std::ios::binary).read(bytes.data(), bytes.size()));
+  Buffer<Key> keys(bytes.size() / sizeof(Key));
+  CHECK(cudaMemcpy(keys.at, bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
+  sort(name, keys.at, bytes.size() / sizeof(Key), pairs);
+}
+
+void file_case(const char *name) {
+  char job[16], type[16];
+  int path_at = 0;
+  CHECK(std::sscanf(name, "file/%15[^/]/%15[^/]/%n", job, type, &path_at) != 2);
+  bool pairs = !std::strcmp(job, "pairs");
+  if (!std::strcmp(type, "u32")) sort_file<uint32_t>(name, name + path_at, pairs);
+  else if (!std::strcmp(type, "i64")) sort_file<int64_t>(name, name + path_at, pairs);
+  else if (!std::strcmp(type, "f32")) sort_file<float>(name, name + path_at, pairs);
+  else if (!std::strcmp(type, "f64")) sort_file<double>(name, name + path_at, pairs);
+  else CHECK(2);
+}
+
+void generated_case(const char *name) {
+  char kind[16], keys[16];
+  size_t n;
+  CHECK(std::sscanf(name, "%15[^/]/%15[^/]/%zu", kind, keys, &n) != 3);
+  int distribution = 0;
+  while (std::strcmp(keys, NAMES[distribution])) CHECK(++distribution == DISTRIBUTIONS);
+  if (!std::strcmp(kind, "u32")) sort_generated<uint32_t>(name, distribution, n, false);
+  else if (!std::strcmp(kind, "u64")) sort_generated<uint64_t>(name, distribution, n, false);
+  else if (!std::strcmp(kind, "pairs")) sort_generated<uint32_t>(name, distribution, n, true);
+  else CHECK(2);
 }
 
 int main(int count, char **cases) {
-  for (int i = 1; i < count; i++) {
-    char kind[16], name[16];
-    size_t n;
-    CHECK(std::sscanf(cases[i], "%15[^/]/%15[^/]/%zu", kind, name, &n) != 3);
-    int distribution = 0;
-    while (std::strcmp(name, NAMES[distribution])) CHECK(++distribution == DISTRIBUTIONS);
-    if (!std::strcmp(kind, "u32")) sort_keys<uint32_t>(cases[i], distribution, n);
-    else if (!std::strcmp(kind, "u64")) sort_keys<uint64_t>(cases[i], distribution, n);
-    else if (!std::strcmp(kind, "pairs")) sort_pairs(cases[i], distribution, n);
-    else CHECK(2);
-  }
+  for (int i = 1; i < count; i++) std::strncmp(cases[i], "file/", 5) ? generated_case(cases[i]) : file_case(cases[i]);
 }

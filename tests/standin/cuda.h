@@ -157,6 +157,7 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned picks) {
   return picked;
 }
 inline unsigned __double2uint_rz(double x) { return x >= 4294967295.0 ? ~0u : x > 0 ? (unsigned)x : 0; }
+inline unsigned __float2uint_rz(float x) { return __double2uint_rz(x); }
 #define CAST(name, To, From) inline To name(From x) { return standin::bits<To>(x); }
 CAST(__float_as_uint, unsigned, float) CAST(__uint_as_float, float, unsigned)
 CAST(__float_as_int, int, float) CAST(__int_as_float, float, int)

@@ -175,12 +175,13 @@ API cuModuleLoadData(void **module, const char *ptx) {
 }
 API cuModuleGetFunction(Function **function, void *module, const char *name) {
   ENTER;
-  static std::map<void *, Function> functions;
+  // A real driver loads a module anew for each who asks, so tests that run side by side share no attributes.
+  static std::map<std::pair<void *, pthread_t>, Function> functions;
   std::lock_guard hold(allocations_lock);
   void *entry = dlsym(module, (std::string("standin_") + name).c_str());
   if (!entry) return NOT_FOUND;
   Function fresh = {(standin::Entry)entry, (standin::Shared)dlsym(module, "standin_shared"), 48 << 10};
-  *function = &functions.emplace(entry, fresh).first->second;
+  *function = &functions.emplace(std::pair(entry, pthread_self()), fresh).first->second;
   return SUCCESS;
 }
 API cuFuncSetAttribute(Function *function, int, int bytes) {

@@ -4,12 +4,13 @@ use serde_json::json;
 
 use super::KeysBenchArgs;
 use crate::cli::Ui;
-use crate::cli::bench::{self, DeviceArgs};
+use crate::cli::bench::{self, BenchInputArgs, DeviceArgs};
 use crate::cli::files::{InputArgs, OutputArgs, PairArgs};
-use crate::compute::radix::{self, Shape, Work};
-use crate::data::{Answer, Column, DType, Element, Field, Pairs, Values, with_column};
+use crate::compute::radix::{self, Shape, SortTrial, Work};
+use crate::data::{Answer, Column, DType, Element, Field, Pairs, Values, Width, with_column};
 use crate::device::Device;
 use crate::error::{Result, bail};
+use crate::input::require_intact_inputs;
 use crate::sink::{Sink, Unit};
 
 /// Sort keys, or pairs by their keys
@@ -46,6 +47,8 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     bench: KeysBenchArgs,
+    #[command(flatten)]
+    bench_input: BenchInputArgs,
 
     /// Benchmark pairs of a key and its position
     #[arg(long, help_heading = bench::HEADING, conflicts_with_all = ["file", "keys"])]
@@ -72,16 +75,34 @@ pub fn run(args: &Args, ui: &Ui) -> Result<()> {
 
 fn sort_file(args: &Args, source: Pairs, has_values: bool, ui: &Ui) -> Result<()> {
     args.bench.refuse_with_input()?;
+    if args.bench_input.wanted {
+        return benchmark_file(args, source, ui);
+    }
     let mut output = args.output.start(ui, 1 + usize::from(has_values))?;
     let (keys, values) = output.read(|| args.source.reader(&args.input, ui).number_pairs(source, Values::IfNamed))?;
     let value_size = values.as_ref().map_or(if args.argsort { 4 } else { 0 }, |values| values.dtype().size());
-    let shape = Shape { len: keys.len(), key_size: keys.dtype().size(), value_size };
+    let shape = Shape { len: keys.len(), key_width: keys.dtype().width(), value_size };
     let device = args.device.device.for_job(radix::sort_job(shape), ui)?;
     let facts = json!({"items": keys.len(), "dtype": keys.dtype(), "device": device.hardware().name});
     let columns = output.compute(|| with_column!(keys, keys => sorted(args, &device, keys.into_vec()?, values, ui)))?;
     output.copied(device.copy_time());
     let fields: Vec<Field> = columns.iter().map(|(name, column)| Field::column(name, column)).collect();
     output.write("radix sort", Answer::Columns(&fields), facts)
+}
+
+fn benchmark_file(args: &Args, source: Pairs, ui: &Ui) -> Result<()> {
+    let (keys, values) = args.source.reader(&args.input, ui).number_pairs(source, Values::IfNamed)?;
+    if keys.len() == 0 {
+        bail!("the input has no keys to time");
+    }
+    let value_width = values.map(|values| values.dtype().width()).or(args.argsort.then_some(Width::Four));
+    let trial = SortTrial { value_width, descending: args.descending, sampler: args.bench.bench.sampler() };
+    let measurement = args.device.device.benchmark(ui, |device| {
+        trial.require_room(device, keys.dtype(), keys.len())?;
+        with_column!(&keys, keys => trial.run(device, keys))
+    })?;
+    require_intact_inputs()?;
+    ui.benchmark("radix sort", json!({}), &[bench::of_input(source, measurement)])
 }
 
 /// The answer's columns, with their names.

@@ -7,7 +7,7 @@ use super::gpu::histogram::Counter;
 use super::order::{Order, Word};
 use super::verify::{Fingerprint, bits};
 use super::{Arrays, Digit, Distribution, Shape, Sorter, histogram, sort};
-use crate::data::{DType, Element, random, with_dtype};
+use crate::data::{DType, Element, Width, random, with_dtype};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
 use crate::process::require_memory;
@@ -38,32 +38,28 @@ pub struct Benchmark {
 type Timings = (Stats, Option<(f64, f64)>);
 
 pub fn benchmark(device: &Device, benchmark: &Benchmark) -> Result<Measurement> {
-    let &Benchmark { work, dtype, distribution, n, .. } = benchmark;
-    let key_bytes = (n as u64).saturating_mul(dtype.size() as u64);
-    let measurement = |name, bytes, (stats, beside): Timings| {
-        let mut measurement = Measurement::verified(name, n as u64, bytes, &device.hardware(), stats);
-        (measurement.with_copies_us, measurement.cpu_us) = beside.unzip();
-        measurement.param("dtype", dtype.name()).param("distribution", distribution.to_string())
-    };
+    let &Benchmark { work, dtype, distribution, n, seed, sampler } = benchmark;
+    let describe = |measurement: Measurement| measurement.param("distribution", distribution.to_string());
     match work {
         Work::Histogram(digit) => {
             let timings = with_dtype!(dtype, T => time_histogram::<T>(device, benchmark, digit))?;
-            Ok(measurement("radix-histogram", key_bytes, timings).param("k", digit.k).param("bits", digit.bits))
+            let measurement = measurement("radix-histogram", device, dtype, n, dtype.size(), timings);
+            Ok(describe(measurement).param("k", digit.k).param("bits", digit.bits))
         }
         Work::Sort { pairs, descending } => {
-            let timings = match dtype {
-                DType::U32 => time_sort::<u32, u32>(device, benchmark, pairs, descending),
-                DType::I32 => time_sort::<i32, u32>(device, benchmark, pairs, descending),
-                DType::F32 => time_sort::<f32, u32>(device, benchmark, pairs, descending),
-                DType::U64 => time_sort::<u64, u64>(device, benchmark, pairs, descending),
-                DType::I64 => time_sort::<i64, u64>(device, benchmark, pairs, descending),
-                DType::F64 => time_sort::<f64, u64>(device, benchmark, pairs, descending),
-            }?;
-            let (name, bytes) = if pairs { ("radix-sort-pairs", 4 * key_bytes) } else { ("radix-sort", 2 * key_bytes) };
-            let measurement = measurement(name, bytes, timings);
-            Ok(if descending { measurement.param("descending", true) } else { measurement })
+            let trial = SortTrial { value_width: pairs.then_some(dtype.width()), descending, sampler };
+            trial.require_room(device, dtype, n)?;
+            with_dtype!(dtype, T => trial.run(device, &distribution.generate::<T>(n, seed)?)).map(describe)
         }
     }
+}
+
+/// `traffic` is the least bytes that the work reads and writes for each of `n` items.
+fn measurement(name: &str, device: &Device, dtype: DType, n: usize, traffic: usize, timings: Timings) -> Measurement {
+    let (stats, beside) = timings;
+    let mut measurement = Measurement::verified(name, n as u64, n as u64 * traffic as u64, &device.hardware(), stats);
+    (measurement.with_copies_us, measurement.cpu_us) = beside.unzip();
+    measurement.param("dtype", dtype.name())
 }
 
 fn time_histogram<T: Element>(device: &Device, benchmark: &Benchmark, digit: Digit) -> Result<Timings> {
@@ -104,9 +100,58 @@ pub(super) fn count_plainly<T: Element>(keys: &[T], digit: Digit) -> Vec<u64> {
     (0..digit.values()).map(|value| parts.iter().map(|counts| counts[value]).sum()).collect()
 }
 
+/// How to time the sort of given keys.
+#[derive(Clone, Copy)]
+pub struct SortTrial {
+    /// Of pairs. Their values are the keys' positions, by which the check sees that equal keys kept their order.
+    pub value_width: Option<Width>,
+    pub descending: bool,
+    pub sampler: Sampler,
+}
+
+impl SortTrial {
+    pub fn run<T: Element>(self, device: &Device, keys: &[T]) -> Result<Measurement> {
+        let timings = match self.value_width {
+            None | Some(Width::Four) => self.time::<T, u32>(device, keys),
+            Some(Width::Eight) => self.time::<T, u64>(device, keys),
+        }?;
+        let name = if self.value_width.is_some() { "radix-sort-pairs" } else { "radix-sort" };
+        let traffic = 2 * self.shape(T::DTYPE, 1).bytes() as usize;
+        let measurement = measurement(name, device, T::DTYPE, keys.len(), traffic, timings);
+        Ok(if self.descending { measurement.param("descending", true) } else { measurement })
+    }
+
+    pub fn require_room(self, device: &Device, dtype: DType, n: usize) -> Result<()> {
+        let (shape, job) = (self.shape(dtype, n), format!("a benchmark of {n} keys"));
+        if let Device::Gpu(gpu) = device {
+            gpu.require_memory(2 * shape.bytes() + shape.scratch_bytes(), &job)?;
+        }
+        require_memory(Shape { value_size: 0, ..shape }.bytes() + 2 * shape.bytes(), &job)?;
+        if self.value_width == Some(Width::Four) && u32::try_from(n.saturating_sub(1)).is_err() {
+            bail!("the positions of {n} pairs do not fit 32 bits"; "use --dtype u64, i64 or f64");
+        }
+        Ok(())
+    }
+
+    fn shape(self, dtype: DType, len: usize) -> Shape {
+        Shape { len, key_width: dtype.width(), value_size: self.value_width.map_or(0, |width| width as usize) }
+    }
+
+    fn time<T: Element, P: Word>(self, device: &Device, input: &[T]) -> Result<Timings> {
+        let (Self { descending, sampler, .. }, n) = (self, input.len());
+        let positions = random::generate(if self.value_width.is_some() { n } else { 0 }, P::truncate)?;
+        let fingerprint = Fingerprint::of(input, &positions);
+        let mut trial = Trial { input, fingerprint, descending, keys: bytemuck::zeroed_vec(n), positions };
+        let Device::Gpu(gpu) = device else { return Ok((sampler.sample(|| trial.on_host(device))?, None)) };
+        let stats = trial.resident(gpu, self.shape(T::DTYPE, n), &sampler)?;
+        let with_copies = Sampler::glance(|| trial.on_host(device))?;
+        Ok((stats, Some((with_copies, Sampler::glance(|| trial.on_host(&Device::Cpu))?))))
+    }
+}
+
 /// A benchmark's input, and room to sort a copy of it.
-struct Trial<T, P> {
-    input: Vec<T>,
+struct Trial<'a, T, P> {
+    input: &'a [T],
     fingerprint: Fingerprint,
     descending: bool,
     keys: Vec<T>,
@@ -114,32 +159,7 @@ struct Trial<T, P> {
     positions: Vec<P>,
 }
 
-fn time_sort<T: Element, P: Word>(
-    device: &Device,
-    benchmark: &Benchmark,
-    pairs: bool,
-    descending: bool,
-) -> Result<Timings> {
-    let &Benchmark { distribution, n, seed, sampler, .. } = benchmark;
-    let shape = if pairs { Shape::of::<T, P>(n) } else { Shape::of::<T, ()>(n) };
-    let job = format!("a benchmark of {n} keys");
-    if let Device::Gpu(gpu) = device {
-        gpu.require_memory(2 * shape.bytes() + shape.scratch_bytes(), &job)?;
-    }
-    require_memory(Shape::of::<T, ()>(n).bytes() + 2 * shape.bytes(), &job)?;
-    if pairs && n.saturating_sub(1) as u64 > P::MAX.into() {
-        bail!("the positions of {n} pairs do not fit 32 bits"; "use --dtype u64, i64 or f64");
-    }
-    let input: Vec<T> = distribution.generate(n, seed)?;
-    let positions = random::generate(if pairs { n } else { 0 }, P::truncate)?;
-    let fingerprint = Fingerprint::of(&input, &positions);
-    let mut trial = Trial { input, fingerprint, descending, keys: bytemuck::zeroed_vec(n), positions };
-    let Device::Gpu(gpu) = device else { return Ok((sampler.sample(|| trial.on_host(device))?, None)) };
-    let stats = trial.resident(gpu, shape, &sampler)?;
-    Ok((stats, Some((Sampler::glance(|| trial.on_host(device))?, Sampler::glance(|| trial.on_host(&Device::Cpu))?))))
-}
-
-impl<T: Element, P: Word> Trial<T, P> {
+impl<T: Element, P: Word> Trial<'_, T, P> {
     fn check(&self) -> Result<()> {
         self.fingerprint.check(&self.keys, &self.positions, self.descending)
     }
@@ -159,7 +179,7 @@ impl<T: Element, P: Word> Trial<T, P> {
     fn resident(&mut self, gpu: &Gpu, shape: Shape, sampler: &Sampler) -> Result<Stats> {
         let (timer, order) = (GpuTimer::new(gpu)?, Order::new(T::DTYPE, self.descending));
         let (given_keys, given_values) =
-            (gpu.upload(cast_slice(&self.input))?, gpu.upload(cast_slice(&self.positions))?);
+            (gpu.upload(cast_slice(self.input))?, gpu.upload(cast_slice(&self.positions))?);
         let (keys, values) = (gpu.alloc(given_keys.len())?, gpu.alloc(given_values.len())?);
         let scratch = gpu.alloc(shape.scratch_bytes() as usize)?;
         let mut sorter = Sorter::new(gpu, scratch.span())?;

@@ -14,14 +14,14 @@ mod order;
 mod tests;
 mod verify;
 
-pub use bench::{Benchmark, Work, benchmark};
+pub use bench::{Benchmark, SortTrial, Work, benchmark};
 pub use digit::Digit;
 pub use distribution::Distribution;
 pub use gpu::{Shape, Sorter};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use crate::data::{Element, random};
+use crate::data::{Element, Width, random};
 use crate::device::{Device, Gpu, Job};
 use crate::error::Result;
 use crate::sink::Progress;
@@ -31,8 +31,10 @@ use order::{Order, Word};
 /// How many keys have each value of the digit.
 pub fn histogram<K: Element>(device: &Device, keys: &[K], digit: Digit) -> Result<Vec<u64>> {
     match device {
-        Device::Cpu if size_of::<K>() == 4 => Ok(cpu::histogram::<u32>(cast_slice(keys), digit)),
-        Device::Cpu => Ok(cpu::histogram::<u64>(cast_slice(keys), digit)),
+        Device::Cpu => Ok(match K::DTYPE.width() {
+            Width::Four => cpu::histogram::<u32>(cast_slice(keys), digit),
+            Width::Eight => cpu::histogram::<u64>(cast_slice(keys), digit),
+        }),
         Device::Gpu(gpu) => {
             gpu::histogram::histogram(gpu, cast_slice(keys), size_of::<K>(), digit, gpu::histogram::PART_BYTES)
         }
@@ -52,10 +54,10 @@ pub fn sort<K: Element, V: Pod>(
     let value_size = if values.is_empty() { 0 } else { size_of::<V>() };
     let (shape, order) = (Shape { value_size, ..Shape::of::<K, V>(keys.len()) }, Order::new(K::DTYPE, descending));
     match device {
-        Device::Cpu if shape.key_size == 4 => {
-            sort_on_cpu::<u32>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress)
-        }
-        Device::Cpu => sort_on_cpu::<u64>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
+        Device::Cpu => match shape.key_width {
+            Width::Four => sort_on_cpu::<u32>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
+            Width::Eight => sort_on_cpu::<u64>(cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
+        },
         Device::Gpu(gpu) => sort_on_gpu(gpu, cast_slice_mut(keys), cast_slice_mut(values), shape, order, progress),
     }
 }

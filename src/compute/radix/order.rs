@@ -79,6 +79,10 @@ impl Order {
         if FLOAT { fold(key) } else { key }
     }
 
+    pub fn greatest_ordinal(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.dtype.size())
+    }
+
     /// The float that has this ordinal.
     pub fn float_of(self, ordinal: u64) -> f64 {
         match self.dtype.size() {

@@ -131,7 +131,7 @@ fn sorted<V: Pod>(device: &Device, keys: Column, values: &mut [V]) -> Result<Col
 /// A core reduces about as fast as the link carries, so `auto` leaves files on the CPU unless they are grouped.
 pub fn job(keys: &Column, values: Option<&Column>, grouped: bool) -> Job {
     let value_size = values.map_or(0, |values| values.dtype().size());
-    let shape = radix::Shape { len: keys.len(), key_size: keys.dtype().size(), value_size };
+    let shape = radix::Shape { len: keys.len(), key_width: keys.dtype().width(), value_size };
     let sort = radix::sort_job(radix::Shape { len: if grouped { shape.len } else { 0 }, ..shape });
     Job {
         cpu_seconds: sort.cpu_seconds + shape.bytes() as f64 / 8e9,

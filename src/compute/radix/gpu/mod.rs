@@ -1,25 +1,28 @@
-//! Sorts arrays that are on a GPU.
-//!
-//! Pairs take the [`stable`] way. Keys alone take the quicker [`unstable`] one, as equal keys look
-//! alike, unless they crowd together or are floats that are equal but differ in their bits.
+//! Sorts arrays that are on a GPU. man/gpu-sort.md shows the stages, and explains the terms.
 
-mod crowded;
+mod even;
+mod finish;
 pub mod histogram;
+mod lists;
 mod passes;
+mod rounds;
 mod scale;
-mod stable;
-mod unstable;
+mod short;
+mod tuning;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::order::Order;
-use crate::data::Element;
-use crate::device::{Gpu, Pinned, Span};
+use crate::data::{Element, Width};
+use crate::device::{Event, Gpu, Pinned, Span};
 use crate::error::Result;
+use tuning::{FINISH_ITEMS, FINISH_THREADS, Findings, KeyOrder, MOST_BINS, Route, Spread, Survey};
 
 const ALIGNMENT: usize = 256;
 /// A GPU with less shared memory than this sorts by passes alone.
-const BUCKET_SHARED_BYTES: usize = 96 << 10;
+const SPLITTING_SHARED_BYTES: usize = 96 << 10;
+/// So do longer arrays than this, as the other kernels count in 32 bits.
+const MOST_SPLIT: usize = 3 << 30;
 
 /// Keys and their values, as bytes. Keys alone have no bytes of values.
 #[derive(Clone, Copy)]
@@ -32,52 +35,86 @@ pub struct Arrays<'a> {
 #[derive(Clone, Copy)]
 pub struct Shape {
     pub len: usize,
-    pub key_size: usize,
+    pub key_width: Width,
     pub value_size: usize,
 }
 
 impl Shape {
     /// Values have 4 or 8 bytes, or are `()`.
     pub fn of<K: Element, V: Pod>(len: usize) -> Self {
-        Self { len, key_size: size_of::<K>(), value_size: size_of::<V>() }
+        Self { len, key_width: K::DTYPE.width(), value_size: size_of::<V>() }
     }
 
     pub fn bytes(self) -> u128 {
-        self.len as u128 * (self.key_size + self.value_size) as u128
+        self.len as u128 * (self.key_size() + self.value_size) as u128
     }
 
-    /// One more copy of the items, and under 10% and 64 KiB for counters. It is enough for fewer items too.
+    /// One more copy of the items, and under 10% and 64 KiB for tables. It is enough for fewer items too.
     pub fn scratch_bytes(self) -> u128 {
-        let counters = aligned(passes::room(self)).max(aligned(stable::room(self))).max(aligned(unstable::room(self)));
-        self.bytes() + (2 * ALIGNMENT + counters) as u128
+        let for_splitting = Self { len: self.len.min(MOST_SPLIT), ..self }.bytes() / 10 + (48 << 10);
+        let for_passes: usize = passes::table_sizes(self).iter().map(|size| size.next_multiple_of(ALIGNMENT)).sum();
+        self.bytes() + 2 * ALIGNMENT as u128 + for_splitting.max(for_passes as u128)
+    }
+
+    fn key_size(self) -> usize {
+        self.key_width as usize
+    }
+
+    /// Of two things, the first for keys of 4 bytes and the second for keys of 8.
+    fn by_width<T>(self, [four, eight]: [T; 2]) -> T {
+        match self.key_width {
+            Width::Four => four,
+            Width::Eight => eight,
+        }
+    }
+
+    /// The most items in a bucket. A big one has twice as many.
+    fn bucket_room(self) -> usize {
+        FINISH_THREADS * self.by_width(FINISH_ITEMS)
     }
 }
 
-fn aligned<const N: usize>(sizes: [usize; N]) -> usize {
-    sizes.iter().map(|size| size.next_multiple_of(ALIGNMENT)).sum()
-}
-
-/// Takes aligned parts of these sizes from the front of `room`.
-fn carve<'a, const N: usize>(room: &mut Span<'a, u8>, sizes: [usize; N]) -> [Span<'a, u8>; N] {
+/// Takes aligned parts of these sizes from the front of `free`.
+fn carve<'a, const N: usize>(free: &mut Span<'a, u8>, sizes: [usize; N]) -> [Span<'a, u8>; N] {
     sizes.map(|size| {
-        let part = room.slice(..size);
-        *room = room.slice(size.next_multiple_of(ALIGNMENT)..);
+        let part = free.slice(..size);
+        *free = free.slice(size.next_multiple_of(ALIGNMENT).min(free.len())..);
         part
     })
+}
+
+/// What kernels write into the host's memory, since the next step depends on it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Mail {
+    findings: Findings,
+    survey: Survey,
+    spread: Spread,
+    quantiles: [u64; MOST_BINS],
+    keys_differ: u64,
 }
 
 /// Sorts in scratch that the caller owns. Every span must be aligned to 16 bytes.
 pub struct Sorter<'a> {
     gpu: &'a Gpu,
     scratch: Span<'a, u8>,
-    /// Where kernels' findings arrive, on which the next step depends.
-    mailbox: Pinned<u64>,
+    mailbox: Pinned<Mail>,
+    /// Follows the last kernel that writes to the mailbox.
+    posted: Event,
+    may_split: bool,
 }
 
 impl<'a> Sorter<'a> {
     /// `scratch` has [`Shape::scratch_bytes`].
     pub fn new(gpu: &'a Gpu, scratch: Span<'a, u8>) -> Result<Self> {
-        Ok(Self { gpu, scratch, mailbox: gpu.pinned(passes::DIGITS)? })
+        let may_split = gpu.info.shared_bytes >= SPLITTING_SHARED_BYTES;
+        Ok(Self { gpu, scratch, mailbox: gpu.pinned(1)?, posted: gpu.event()?, may_split })
+    }
+
+    /// As on a GPU with little shared memory.
+    #[cfg(test)]
+    pub(super) fn by_passes_alone(self) -> Self {
+        Self { may_split: false, ..self }
     }
 
     /// Queues a stable sort of keys and values, in rising order, and waits for nothing.
@@ -85,54 +122,71 @@ impl<'a> Sorter<'a> {
     pub fn queue_pairs<K: Element, V: Pod>(&self, from: (Span<K>, Span<V>), to: (Span<K>, Span<V>)) -> Result<()> {
         assert!([from.1.len(), to.0.len(), to.1.len()] == [from.0.len(); 3]);
         let [from, to] = [from, to].map(|(keys, values)| Arrays { keys: keys.cast(), values: values.cast() });
-        self.job(to, Order::new(K::DTYPE, false)).map_or(Ok(()), |job| self.queue_all_passes(from, job))
+        self.task(to, Order::new(K::DTYPE, false)).map_or(Ok(()), |task| self.queue_all_passes(from, task))
     }
 
     /// Queues the quickest stable sort, waiting on the way for what the GPU finds out about the keys.
     /// Returns where the result will be: in `items`, or else in the scratch.
     pub(super) fn sort(&mut self, items: Arrays<'a>, order: Order) -> Result<Arrays<'a>> {
-        match self.job(items, order) {
-            None => Ok(items),
-            Some(job) if unstable::takes(job.shape) && self.gpu.info.shared_bytes >= BUCKET_SHARED_BYTES => {
-                self.sort_unstably(job)
-            }
-            Some(job) => self.sort_stably(job, true),
+        let Some(task) = self.task(items, order) else { return Ok(items) };
+        if task.shape.len > MOST_SPLIT || !self.may_split {
+            self.sort_by_passes(task)
+        } else if short::takes(task.shape) {
+            short::sort(self.gpu, task)
+        } else {
+            self.sort_by_splitting(task).map(|()| items)
         }
     }
 
     /// None if there are no items.
-    fn job(&self, items: Arrays<'a>, order: Order) -> Option<Job<'a>> {
+    fn task(&self, items: Arrays<'a>, order: Order) -> Option<Task<'a>> {
         let len = items.keys.len() / order.dtype.size();
-        let shape = Shape { len, key_size: order.dtype.size(), value_size: items.values.len().checked_div(len)? };
-        let mut room = self.scratch;
-        let [keys, values] = carve(&mut room, [items.keys.len(), items.values.len()]);
-        Some(Job { shape, order, items, spare: Arrays { keys, values }, room })
+        let shape = Shape { len, key_width: order.dtype.width(), value_size: items.values.len().checked_div(len)? };
+        let mut tables = self.scratch;
+        let [keys, values] = carve(&mut tables, [items.keys.len(), items.values.len()]);
+        Some(Task { shape, order, items, spare: Arrays { keys, values }, tables })
     }
 
-    /// Waits for the queued work, and returns what it left in `from`.
-    fn fetch<T: Pod>(&mut self, from: Span<u8>) -> Result<T> {
-        let mailbox = &mut bytemuck::cast_slice_mut(&mut self.mailbox)[..size_of::<T>()];
-        // SAFETY: the stream is waited for before the mailbox is read.
-        unsafe { self.gpu.stream.receive(mailbox, from)? };
-        self.gpu.stream.synchronize()?;
-        Ok(*bytemuck::from_bytes(mailbox))
+    /// Where a kernel finds the field of the [`Mail`] at this offset.
+    fn mail_address(&self, offset: usize) -> u64 {
+        self.mailbox.address() + offset as u64
+    }
+
+    /// Marks the end of the kernels whose mail is wanted. Later ones may be queued before it is read.
+    fn post(&self) -> Result<()> {
+        self.gpu.stream.record(&self.posted)
+    }
+
+    /// Waits for the kernels before the last [`post`](Self::post).
+    fn read_mail(&self) -> Result<Mail> {
+        self.posted.synchronize()?;
+        Ok(self.mailbox[0])
     }
 }
 
 #[derive(Clone, Copy)]
-struct Job<'a> {
+struct Task<'a> {
     shape: Shape,
     order: Order,
     items: Arrays<'a>,
     /// As long as the items.
     spare: Arrays<'a>,
-    /// For counters.
-    room: Span<'a, u8>,
+    /// The rest of the scratch.
+    tables: Span<'a, u8>,
 }
 
-impl Job<'_> {
-    /// The same job, once the items have moved to the spare arrays.
-    fn swapped(self) -> Self {
-        Self { items: self.spare, spare: self.items, ..self }
+impl Task<'_> {
+    fn key_order(self) -> KeyOrder {
+        KeyOrder { flip: self.order.flip, is_float: self.order.dtype.is_float().into() }
+    }
+
+    fn route(self, from: Arrays, to: Arrays) -> Route {
+        Route {
+            keys: from.keys.address(),
+            values: from.values.address(),
+            to_keys: to.keys.address(),
+            to_values: to.values.address(),
+            value_size: self.shape.value_size as u64,
+        }
     }
 }

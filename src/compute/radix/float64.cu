@@ -1,3 +1,0 @@
-typedef unsigned long long Key;
-constexpr bool IS_FLOAT = true;
-#include "unstable.cuh"

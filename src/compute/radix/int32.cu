@@ -1,3 +1,0 @@
-typedef unsigned Key;
-constexpr bool IS_FLOAT = false;
-#include "unstable.cuh"

@@ -1,0 +1,25 @@
+// The kernels that move keys alone, for the `Key` of the file that includes this.
+#pragma once
+#include "finish.cuh"
+#include "move.cuh"
+
+extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3) move(Route route, KeyOrder stored, Round round, u32 ahead) {
+  move_keys(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), stored, round, ahead);
+}
+
+extern "C" __global__ void __launch_bounds__(FINISH_THREADS, 4)
+    finish(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder order, Spellings spellings) {
+  finish_keys<FINISH_THREADS>(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), own_bucket(buckets, len), stored, order, spellings);
+}
+
+extern "C" __global__ void __launch_bounds__(BIG_FINISH_THREADS, 2)
+    finish_big(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder order, Spellings spellings) {
+  finish_keys<BIG_FINISH_THREADS>(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), own_bucket(buckets, len), stored, order, spellings);
+}
+
+// Writes the keys of a run.
+extern "C" __global__ void __launch_bounds__(SETTLE_THREADS) settle(Route route, const Run *runs, KeyOrder order, Spellings spellings) {
+  Run run = runs[blockIdx.x];
+  Key key = spell(Key(run.ordinal), order, spellings), *to = at_address<Key>(route.to_keys) + run.start;
+  write_aligned<SETTLE_THREADS, SETTLE_ITEMS / SETTLE_THREADS>(run.start, run.len, [&](i32 at) { to[at] = key; });
+}

@@ -1,0 +1,2 @@
+typedef unsigned Key;
+#include "alone.cuh"

@@ -1,0 +1,3 @@
+typedef unsigned Key;
+constexpr bool IS_FLOAT = true;
+#include "even.cuh"

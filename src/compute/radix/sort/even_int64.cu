@@ -1,0 +1,3 @@
+typedef unsigned long long Key;
+constexpr bool IS_FLOAT = false;
+#include "even.cuh"

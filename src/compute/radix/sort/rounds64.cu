@@ -1,0 +1,2 @@
+typedef unsigned long long Key;
+#include "rounds.cuh"

@@ -1,0 +1,198 @@
+// Sorts unsigned numbers in shared memory.
+//
+// One counting pass over about as many cells as numbers leaves most within a few places of their own, however wide they
+// are. Each thread then sorts a window of them, and the seams between windows are merged. Numbers that crowd into few
+// cells take a merge sort of the windows instead.
+#pragma once
+#include "order.cuh"
+
+// A seam takes this many numbers from each side, which settles any cell of up to SEAM + 1.
+constexpr u32 SEAM = 8;
+
+INLINE void put_in_order(u32 &first, u32 &second) {
+  u32 least = lesser(first, second);
+  second = greater(first, second), first = least;
+}
+
+// One comparison, where the compiler would make one for each end.
+INLINE void put_in_order(u64 &first, u64 &second) {
+  u64 a = first, b = second;
+#ifdef __CUDA_ARCH__
+  asm("{ .reg .pred p; .reg .b64 least; setp.lt.u64 p, %2, %3; selp.b64 least, %2, %3, p; selp.b64 %1, %3, %2, p; mov.b64 %0, least; }"
+      : "=l"(first), "=l"(second) : "l"(a), "l"(b));
+#else
+  first = lesser(a, b), second = greater(a, b);
+#endif
+}
+
+// Batcher's odd-even merge sort, of numbers that are already sorted in stretches of SORTED.
+template <u32 SORTED, u32 GAP = SORTED, u32 N, class K> INLINE void sorting_network(K (&number)[N]) {
+#pragma unroll
+  for (u32 i = GAP % SORTED; i + GAP < N; i++) {
+    bool is_upper = (i - GAP % SORTED) / GAP % 2, leaves_merge = i / (2 * SORTED) != (i + GAP) / (2 * SORTED);
+    if (is_upper || leaves_merge) continue;
+    put_in_order(number[i], number[i + GAP]);
+  }
+  if constexpr (GAP > 1) sorting_network<SORTED, GAP / 2>(number);
+  else if constexpr (2 * SORTED < N) sorting_network<2 * SORTED>(number);
+}
+
+template <u32 N, u32 SORTED, class K> INLINE void sort_window(K *window) {
+  K number[N];
+#pragma unroll
+  for (u32 i = 0; i < N; i++) number[i] = window[i];
+  sorting_network<SORTED>(number);
+#pragma unroll
+  for (u32 i = 0; i < N; i++) window[i] = number[i];
+}
+
+// A block of THREADS sorts up to ROOM numbers, in dynamic shared memory: first the cells' counters, then the numbers.
+template <u32 THREADS, class K> struct SharedSort {
+  static constexpr u32 ITEMS = FINISH_ITEMS[WIDTH<K>], ROOM = THREADS * ITEMS;
+  static constexpr u32 OWN_CELLS = FINISH_CELLS[WIDTH<K>], CELLS = THREADS * OWN_CELLS;
+  static_assert(ITEMS % 2 == 1 && ITEMS >= 2 * SEAM && OWN_CELLS % 4 == 0, "windows and vectors must fit the banks");
+
+  static INLINE u32 *counters() { return dynamic_shared<u32>(); }
+  static INLINE K *staged() { return (K *)(counters() + CELLS); }
+  static INLINE Vector<u32> *own_counters() { return (Vector<u32> *)counters() + threadIdx.x * (OWN_CELLS / 4); }
+
+  // Loads a thread's share of `len` numbers. Past the end, the last stands in.
+  static INLINE void load(K (&number)[ITEMS], const K *numbers, u32 len) {
+#pragma unroll
+    for (i32 i = 0; i < ITEMS; i++) number[i] = (numbers + i * THREADS)[lesser<i32>(threadIdx.x, i32(len - 1) - i * i32(THREADS))];
+  }
+
+  // A barrier must follow before `sort`.
+  static INLINE void clear_counters() {
+#pragma unroll
+    for (u32 i = 0; i < OWN_CELLS / 4; i++) own_counters()[i] = {};
+  }
+
+  // Clears the counters too, for the barrier that this has.
+  static INLINE void find_extent(const K (&number)[ITEMS], K &low, K &high) {
+    clear_counters();
+    low = high = number[0];
+#pragma unroll
+    for (u32 i = 1; i < ITEMS; i++) low = lesser(low, number[i]), high = greater(high, number[i]);
+    block_extent<THREADS>(low, high);
+  }
+
+  // Spreads the numbers from `low` on evenly over the cells.
+  struct Cells {
+    K low;
+    u32 shift, stretch;
+
+    INLINE Cells(K low, K range) : low(low), shift(leading_zeros(K(range | 1))) {
+      // 2^32 CELLS over the range's top word, rounded down by way of 17 bits of that.
+      static_assert(CELLS < 1 << 15, "the dividend must fit a word");
+      stretch = (CELLS << 17) / ((top_word(K((range | 1) << shift)) >> 15) + 1);
+    }
+    INLINE u32 of(K number) const { return __umulhi(top_word(K(K(number - low) << shift)), stretch); }
+  };
+
+  // Turns the cells' counts into their starts. Returns whether any is too long for the seams.
+  static INLINE bool start_cells() {
+    constexpr u32 HAS_LONG_CELL = 1 << 16;
+    static_assert(ROOM < HAS_LONG_CELL, "counts would overflow into the flag, which shares their sum");
+    Vector<u32> counts[OWN_CELLS / 4];
+    u32 own = 0, longest = 0, total;
+#pragma unroll
+    for (u32 i = 0; i < OWN_CELLS / 4; i++) counts[i] = own_counters()[i];
+#pragma unroll
+    for (u32 i = 0; i < OWN_CELLS; i++) {
+      u32 &count = counts[i / 4].at[i % 4], counted = count;
+      count = own, own += counted, longest = greater(longest, counted);
+    }
+    u32 before = block_exclusive_sum<THREADS>(own + (longest > SEAM + 1 ? HAS_LONG_CELL : 0), total) % HAS_LONG_CELL;
+#pragma unroll
+    for (u32 i = 0; i < OWN_CELLS; i++) counts[i / 4].at[i % 4] += before;
+#pragma unroll
+    for (u32 i = 0; i < OWN_CELLS / 4; i++) own_counters()[i] = counts[i];
+    return total >= HAS_LONG_CELL;
+  }
+
+  // Stages the numbers in the order of their cells. Returns whether any cell is too long for the seams.
+  static INLINE bool stage_by_cell(const K (&number)[ITEMS], u32 len, Cells cells) {
+    i32 left = len - threadIdx.x;
+#pragma unroll
+    for (i32 i = 0; i < ITEMS; i++) {
+      if (i * i32(THREADS) < left) atomicAdd(counters() + cells.of(number[i]), 1);
+    }
+    __syncthreads();
+    bool has_long_cell = start_cells();
+    if (threadIdx.x < ITEMS && len + threadIdx.x < ROOM) staged()[len + threadIdx.x] = ~K(0);
+    __syncthreads();
+    forget(cells.stretch), forget(cells.shift), forget(cells.low);
+#pragma unroll
+    for (i32 i = 0; i < ITEMS; i++) {
+      if (i * i32(THREADS) < left) staged()[atomicAdd(counters() + cells.of(number[i]), 1)] = number[i];
+    }
+    __syncthreads();
+    return has_long_cell;
+  }
+
+  // Of windows that are each sorted.
+  static INLINE bool windows_overlap(u32 len) {
+    u32 window = threadIdx.x * ITEMS;
+    return __syncthreads_or(window > 0 && window < len && staged()[window - 1] > staged()[window]);
+  }
+
+  static INLINE void sort_windows_and_seams(u32 len) {
+    u32 window = threadIdx.x * ITEMS;
+    if (window < len) sort_window<ITEMS, 1>(staged() + window);
+    __syncthreads();
+    if (window < len && window > 0) sort_window<2 * SEAM, SEAM>(staged() + window - SEAM);
+    __syncthreads();
+  }
+
+  // The ITEMS numbers from `skipped` on, in the merge of the sorted stretches [first, middle) and [middle, end).
+  static INLINE void merge_window(K (&merged)[ITEMS], u32 first, u32 middle, u32 end, u32 skipped) {
+    const K *numbers = staged();
+    u32 least = skipped > end - middle ? skipped - (end - middle) : 0, most = lesser(skipped, middle - first);
+    while (least < most) {
+      u32 from_left = (least + most) / 2;
+      if (numbers[first + from_left] <= numbers[middle + skipped - 1 - from_left]) least = from_left + 1;
+      else most = from_left;
+    }
+    u32 left = first + least, right = middle + skipped - least;
+    // A stretch that has ended reads as the greatest number, which is harmless even where that is a real one.
+    K next_left = left < middle ? numbers[left] : ~K(0), next_right = right < end ? numbers[right] : ~K(0);
+#pragma unroll
+    for (u32 i = 0; i < ITEMS; i++) {
+      bool takes_left = next_left <= next_right;
+      merged[i] = takes_left ? next_left : next_right;
+      left += takes_left, right += !takes_left;
+      u32 at = takes_left ? left : right;
+      K next = at < (takes_left ? middle : end) ? numbers[at] : ~K(0);
+      next_left = takes_left ? next : next_left, next_right = takes_left ? next_right : next;
+    }
+  }
+
+  // Merges sorted windows in pairs, and so on up. A window that is in its place already is left there.
+  static INLINE void merge_windows(u32 len) {
+    u32 window = threadIdx.x * ITEMS, padded = divide_up(len, ITEMS) * ITEMS;
+#pragma unroll 1
+    for (u32 windows = 1; windows * ITEMS < len; windows *= 2) {
+      u32 first = (threadIdx.x & ~(2 * windows - 1)) * ITEMS, middle = first + windows * ITEMS;
+      bool moves = window < padded && middle < padded &&
+                   (window < middle ? staged()[window + ITEMS - 1] > staged()[middle] : staged()[middle - 1] > staged()[window]);
+      K merged[ITEMS];
+      if (moves) merge_window(merged, first, middle, lesser(middle + windows * ITEMS, padded), window - first);
+      if (!__syncthreads_or(moves)) continue;
+      if (moves) {
+#pragma unroll
+        for (u32 i = 0; i < ITEMS; i++) staged()[window + i] = merged[i];
+      }
+      __syncthreads();
+    }
+  }
+
+  // Leaves the `len` numbers, which lie from `low` to `high`, in order at `staged()`. The counters must be clear.
+  static INLINE void sort(const K (&number)[ITEMS], u32 len, K low, K high) {
+    bool has_long_cell = stage_by_cell(number, len, Cells(low, high - low));
+    if (!has_long_cell) return sort_windows_and_seams(len);
+    if (threadIdx.x * ITEMS < len) sort_window<ITEMS, 1>(staged() + threadIdx.x * ITEMS);
+    __syncthreads();
+    if (windows_overlap(len)) merge_windows(len);
+  }
+};

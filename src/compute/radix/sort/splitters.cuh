@@ -1,0 +1,60 @@
+// Finds a key's bin among a segment's splitters, which are sorted ordinals: bin b ends with splitter b.
+#pragma once
+#include "order.cuh"
+
+// In shared memory a gap follows every 32 bins, so that the splitters of one level of the search lie in different banks.
+// A bin's index there is its slot.
+constexpr u32 SLOTS = MOST_BINS + MOST_BINS / WARP;
+INLINE u32 slot_of(u32 bin) { return bin + bin / WARP; }
+
+template <class T> INLINE T *row_of(u64 table, u32 row) { return at_address<T>(table) + u64(row) * MOST_BINS; }
+
+template <class K> struct Splitters {
+  K at[SLOTS];
+
+  // A barrier must follow.
+  INLINE void load(const Round &round, u32 segment) {
+    if (threadIdx.x < MOST_BINS) at[slot_of(threadIdx.x)] = row_of<K>(round.splitters, segment)[threadIdx.x];
+  }
+
+  // Finds the slots of N ordinals side by side. `see(i, is_above)` learns of each turn that the `i`th takes.
+  template <u32 N, class See> INLINE void search(const K (&ordinal)[N], u32 bins, u32 (&slot)[N], See see) const {
+    u32 offset[N] = {};
+#pragma unroll
+    for (u32 step = MOST_BINS / 2; step > 0; step /= 2) {
+      if (step >= LEAST_BINS && step >= bins) continue;
+#pragma unroll
+      for (u32 i = 0; i < N; i++) {
+        bool is_above = ordinal[i] > *(const K *)((const u8 *)(at + slot_of(step - 1)) + offset[i]);
+        if (is_above) offset[i] += slot_of(step) * sizeof(K);
+        see(i, is_above);
+      }
+    }
+#pragma unroll
+    for (u32 i = 0; i < N; i++) slot[i] = offset[i] / sizeof(K);
+  }
+
+  template <u32 N> INLINE void search(const K (&ordinal)[N], u32 bins, u32 (&slot)[N]) const {
+    search(ordinal, bins, slot, [](u32, bool) {});
+  }
+};
+
+// The least and the greatest ordinal that this thread's bin can hold, if it holds any.
+template <class K> INLINE void bin_bounds(const Round &round, u32 segment, K &low, K &high) {
+  const Segment &bounds = at_address<const Segment>(round.segments)[segment];
+  const K *splitters = row_of<K>(round.splitters, segment);
+  low = threadIdx.x ? greater<K>(splitters[threadIdx.x - 1] + 1, bounds.low) : K(bounds.low);
+  high = lesser<K>(splitters[threadIdx.x], bounds.high);
+}
+
+// How many keys of this thread's bin all the tiles before `tile` have. Only differences within a segment mean anything.
+INLINE u32 counted_before(const Round &round, u32 tile) {
+  return row_of<u32>(round.before_chunk, tile / round.chunk_tiles)[threadIdx.x] + row_of<u32>(round.before_tile, tile)[threadIdx.x];
+}
+
+// Asks the L2 for one column of a later tile.
+INLINE void prefetch_tile(const Round &round, u32 tile, u64 column, u32 item_size) {
+  if (tile >= round.tile_count) return;
+  Tile later = at_address<const Tile>(round.tiles)[tile];
+  prefetch<TILE_THREADS, TILE_BYTES>(at_address<const u8>(column) + u64(later.start) * item_size, 0u, later.len * item_size);
+}

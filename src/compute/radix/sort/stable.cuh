@@ -1,0 +1,34 @@
+// The kernels that keep equal keys in their order, for the `Key` of the file that includes this.
+// They take the same arguments as those of alone.cuh, but keys stay as they were given, and so need no spelling.
+#pragma once
+#include "finish.cuh"
+#include "move.cuh"
+
+extern "C" __global__ void __launch_bounds__(TILE_THREADS, 2) move(Route route, KeyOrder stored, Round round, u32 ahead) {
+  move_stably<Key>(route, stored, round, ahead);
+}
+
+extern "C" __global__ void __launch_bounds__(FINISH_THREADS, 4)
+    finish(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder, Spellings) {
+  StableFinish<FINISH_THREADS, Key>::sort(route, own_bucket(buckets, len), stored);
+}
+
+extern "C" __global__ void __launch_bounds__(BIG_FINISH_THREADS, 2)
+    finish_big(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder, Spellings) {
+  StableFinish<BIG_FINISH_THREADS, Key>::sort(route, own_bucket(buckets, len), stored);
+}
+
+template <class T> INLINE void copy_run(u64 column, u64 to_column, Run run) {
+  const T *__restrict__ from = at_address<const T>(column) + run.start;
+  T *__restrict__ to = at_address<T>(to_column) + run.start;
+#pragma unroll 8
+  for (u32 at = threadIdx.x; at < run.len; at += SETTLE_THREADS) to[at] = __ldg(from + at);
+}
+
+// Copies the items of a run.
+extern "C" __global__ void __launch_bounds__(SETTLE_THREADS) settle(Route route, const Run *runs, KeyOrder, Spellings) {
+  Run run = runs[blockIdx.x];
+  copy_run<Key>(route.keys, route.to_keys, run);
+  if (route.value_size == 4) copy_run<u32>(route.values, route.to_values, run);
+  if (route.value_size == 8) copy_run<u64>(route.values, route.to_values, run);
+}
