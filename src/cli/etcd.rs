@@ -173,7 +173,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
         _ => bail!("mutual TLS needs all of --cacert, --cert and --key"),
     };
     let client = &Client::new(tls.as_ref(), Credentials::find(args.credentials.as_deref())?)?;
-    let narrator = Arc::new(Ui { format: ui.format });
+    let narrator = Arc::new(ui.clone());
     match args.command {
         Command::Bootstrap { local_ip, member } => {
             let (dry_run, spec) = (member.dry_run, &member.spec(local_ip, tls, ui)?);

@@ -32,7 +32,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Result, Status};
 use crate::process;
-use ui::{Format, Ui};
+use ui::{Format, FormatFlag, Ui};
 
 /// Verified, tuned primitives and probes for a GPU cluster node, in one binary
 ///
@@ -53,8 +53,8 @@ struct Cli {
 #[command(max_term_width = 100)]
 struct Global {
     /// How to print the answer
-    #[arg(long, global = true, help_heading = GLOBAL, value_enum, default_value_t = Format::Table)]
-    format: Format,
+    #[arg(long, global = true, help_heading = GLOBAL, value_enum, default_value_t = FormatFlag::Table)]
+    format: FormatFlag,
 
     /// Short for --format json
     #[arg(long, global = true, help_heading = GLOBAL, conflicts_with = "format")]
@@ -70,6 +70,9 @@ struct Global {
 }
 
 const GLOBAL: &str = "Global options";
+
+/// These refuse `--format prometheus` before they do anything.
+const NEVER_MEASURING: [&str; 6] = ["wildcard", "buildlog", "joblog", "etcd", "devices", "compare"];
 
 #[derive(Subcommand)]
 enum Command {
@@ -125,13 +128,22 @@ fn accept_negative_numbers(command: clap::Command) -> clap::Command {
 pub fn run() -> Result<Status> {
     let words = radix::protect_negatives(std::env::args_os().collect());
     let only_srcaddr = words.get(1).is_some_and(|word| word == "srcaddr");
-    let matches = if only_srcaddr { definition_of_srcaddr() } else { definition() }.get_matches_from(words);
+    let definition = if only_srcaddr { definition_of_srcaddr() } else { definition() };
+    let for_nagios = check::heed_nagios(&words);
+    let matches = match definition.try_get_matches_from(words) {
+        Ok(matches) => matches,
+        Err(usage) if for_nagios && usage.use_stderr() => return Err(check::misuse(&usage)),
+        Err(usage) => usage.exit(),
+    };
     let Cli { command, global } = Cli::from_arg_matches(&matches)?;
     process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));
     if let Some(limit) = global.timeout {
         process::set_timeout(limit)?;
     }
-    let ui = &Ui { format: if global.json { Format::Json } else { global.format } };
+    let ui = &Ui::new(if global.json { FormatFlag::Json } else { global.format });
+    if ui.prometheus && NEVER_MEASURING.contains(&matches.subcommand_name().unwrap_or_default()) {
+        return Err(ui::no_metrics());
+    }
     if command.computes() || global.threads.is_some() {
         process::start_pool(global.threads, ui)?;
     }

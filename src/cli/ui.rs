@@ -8,27 +8,52 @@ use clap::ValueEnum;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::process::{self, Outlet};
-use crate::report::{Measurement, Report, Table, measurement_table};
+use crate::report::{Measurement, Metrics, Report, Table, measurement_table};
 use crate::sink::{Progress, Sink, Unit};
 use crate::spelling::{Printable, printable};
 
 /// Quartiles further apart than this share of the median get a warning.
 const NOISY: f64 = 0.25;
 
+/// What `--format` takes.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FormatFlag {
+    Table,
+    Json,
+    Csv,
+    Prometheus,
+}
+
+/// What a command renders. Prometheus's metrics are made from the report that it gives as JSON.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Table,
     Json,
     Csv,
 }
 
+#[derive(Clone)]
 pub struct Ui {
     pub format: Format,
+    pub prometheus: bool,
+}
+
+pub fn no_metrics() -> Error {
+    Error::new("--format prometheus serves check and the benchmarks, and nothing is measured here").hint("use --json")
 }
 
 impl Ui {
+    pub fn new(flag: FormatFlag) -> Self {
+        let format = match flag {
+            FormatFlag::Table => Format::Table,
+            FormatFlag::Json | FormatFlag::Prometheus => Format::Json,
+            FormatFlag::Csv => Format::Csv,
+        };
+        Self { format, prometheus: flag == FormatFlag::Prometheus }
+    }
+
     /// Gives `write` a buffered stdout, and flushes it.
     pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         let mut out = BufWriter::with_capacity(64 << 10, Outlet(io::stdout()));
@@ -46,11 +71,17 @@ impl Ui {
 
     /// Prints the one JSON object of a command.
     pub fn json(&self, command: &str, result: impl Serialize, measurements: &[Measurement]) -> Result<()> {
+        if self.prometheus && !measurements.is_empty() {
+            return self.print(|out| write!(out, "{}", Metrics::of(command, measurements)));
+        }
         self.json_line(Report::new(command, result, measurements.to_vec()))
     }
 
     /// Prints one line of a stream of JSON Lines.
     pub fn json_line(&self, value: impl Serialize) -> Result<()> {
+        if self.prometheus {
+            return Err(no_metrics());
+        }
         self.print(|out| {
             serde_json::to_writer(&mut *out, &value)?;
             writeln!(out)

@@ -19,16 +19,21 @@ from tuning_header import translate
 
 SRC = Path(__file__).resolve().parents[1]
 PTX = SRC / "device" / "ptx"
-BASELINE = 70
+BASELINE = "70"
 
 
 def module_name(source: Path) -> str:
     return f"{source.parent.name}_{source.stem}"
 
 
-def capabilities(source: Path) -> list[int]:
-    also = re.findall(r"^// also: (.*)", source.read_text(), re.MULTILINE)
-    return [BASELINE, *map(int, re.findall(r"compute_(\d+)", " ".join(also)))]
+def capabilities(source: Path) -> list[str]:
+    """The baseline and those of a line `// also: compute_90`, or else those of a line `// only: compute_90a`."""
+
+    def listed(word: str) -> list[str]:
+        lines = re.findall(rf"^// {word}: (.*)", source.read_text(), re.MULTILINE)
+        return re.findall(r"compute_(\d+a?)", " ".join(lines))
+
+    return listed("only") or [BASELINE, *listed("also")]
 
 
 def with_headers(source: Path) -> list[Path]:
@@ -63,7 +68,7 @@ def nvrtc() -> ctypes.CDLL:
     return ctypes.CDLL(str(wheel_file("cuda_nvrtc", "lib/libnvrtc.so.12")))
 
 
-def compile_ptx(source: Path, capability: int) -> str:
+def compile_ptx(source: Path, capability: str) -> str:
     program = ctypes.c_void_p()
 
     def fetch(what: str) -> str:

@@ -23,6 +23,8 @@ const SUCCESS: Code = CUresult::CUDA_SUCCESS as Code;
 const OUT_OF_MEMORY: Code = CUresult::CUDA_ERROR_OUT_OF_MEMORY as Code;
 const STUB_LIBRARY: Code = CUresult::CUDA_ERROR_STUB_LIBRARY as Code;
 const DEVICE_UNAVAILABLE: Code = CUresult::CUDA_ERROR_DEVICE_UNAVAILABLE as Code;
+/// An MPS server that cannot be reached or takes no more clients, as when it is another user's.
+const MPS_REFUSALS: std::ops::RangeInclusive<Code> = 805..=809;
 const NO_DEVICE: Code = CUresult::CUDA_ERROR_NO_DEVICE as Code;
 
 /// Calls a driver function. A failure, or a driver without that function, is an [`Error`].
@@ -102,6 +104,7 @@ fn failure(function: &str, code: Code) -> Error {
             .hint("take stubs/ out of LD_LIBRARY_PATH"),
         OUT_OF_MEMORY => failed().because(Cause::GpuMemory).hint("see whether other processes use the GPU"),
         DEVICE_UNAVAILABLE => failed().because(Cause::GpuInUse).hint("see whether other processes use the GPU"),
+        _ if MPS_REFUSALS.contains(&code) => failed().because(Cause::GpuInUse).hint("see whose MPS server runs here"),
         _ => failed().hint("`hpcx check` tests the GPU and its driver"),
     }
 }

@@ -47,8 +47,9 @@ impl Info {
             cuda!(cuDeviceTotalMem_v2(&mut memory_bytes, handle))?;
         }
         let number = |which: CUdevice_attribute| attribute(handle, which);
-        // Memory moves data on both edges of its clock, which is given in kHz.
-        let bits_per_ms = 2
+        // Memory moves data on both edges of its clock, which is given in kHz. A GB10 gives the rate of transfers.
+        let edges = if is_gb10(&text(&name)) { 1 } else { 2 };
+        let bits_per_ms = edges
             * number(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE).unwrap_or(0)
             * number(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)?;
         let hex = format!("{:032x}", u128::from_be_bytes(bytemuck::cast(uuid.bytes)));
@@ -72,6 +73,11 @@ impl Info {
     pub fn hardware(&self) -> Hardware {
         Hardware { name: self.name.clone(), id: self.uuid.clone(), peak_gb_per_s: self.peak_gb_per_s }
     }
+}
+
+/// Whether a GPU of this name is the one that shares a desktop Grace CPU's memory.
+pub fn is_gb10(name: &str) -> bool {
+    name.split(' ').any(|word| word == "GB10")
 }
 
 fn attribute(handle: CUdevice, which: CUdevice_attribute) -> Result<usize> {

@@ -19,7 +19,7 @@ pub(crate) use driver::cuda;
 pub use driver::{Function, cuda_version, gpu_count};
 pub use gpu::Gpu;
 pub use hardware::Hardware;
-pub use info::Info;
+pub use info::{Info, is_gb10};
 pub use kernel::{Arg, ByValue, Kernel};
 pub use memory::{Buffer, Pinned, Span};
 pub use module::Module;

@@ -17,17 +17,21 @@ pub struct Module {
 }
 
 /// Embeds `DIRECTORY_FILE`: `module!("radix_sort")`, or `module!("radix_sort", 90)` if the
-/// source has the line `// also: compute_90`.
+/// source has the line `// also: compute_90`. `module!("cores_hopper", only 90)` goes with
+/// `// only: compute_90a`, and loads on that capability alone.
 macro_rules! module {
-    ($name:literal $(, $also:literal)*) => {
-        $crate::device::module!(@builds $name, 70 $(, $also)*)
+    ($name:literal, only $capability:literal) => {
+        $crate::device::module!(@builds $name, "a.ptx", $capability)
     };
-    (@builds $name:literal, $($capability:literal),+) => {
+    ($name:literal $(, $also:literal)*) => {
+        $crate::device::module!(@builds $name, ".ptx", 70 $(, $also)*)
+    };
+    (@builds $name:literal, $ending:literal, $($capability:literal),+) => {
         $crate::device::Module {
             name: $name,
             builds: &[$((
                 $capability,
-                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/device/ptx/", $name, ".", $capability, ".ptx")),
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/device/ptx/", $name, ".", $capability, $ending)),
             )),+],
         }
     };

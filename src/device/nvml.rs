@@ -47,6 +47,7 @@ pub fn link_gb_per_s(uuid: &str) -> Option<f64> {
     let device = device(uuid).ok()?;
     // A superchip's data takes NVLink-C2C, and leaves a single lane for control.
     device.max_pcie_link_width().ok().filter(|&lanes| lanes > 1)?;
+    device.name().ok().filter(|name| !super::is_gb10(name))?;
     let lane = OF_A_LANE.get(device.max_pcie_link_gen().ok()?.checked_sub(1)? as usize)?;
     let lanes = device.current_pcie_link_width().ok().filter(|&lanes| lanes > 0)?;
     Some((10.0 * lane * f64::from(lanes)).round() / 10.0)

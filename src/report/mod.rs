@@ -1,11 +1,13 @@
 //! What commands say: one report type and its renderers.
 
 mod measurement;
+mod metrics;
 pub mod plot;
 mod saved;
 mod table;
 
 pub use measurement::{Measurement, measurement_table};
+pub use metrics::{Gauge, Metrics};
 pub use saved::{Checks, SavedCheck};
 pub use table::Table;
 

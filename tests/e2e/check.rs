@@ -1,7 +1,14 @@
 //! `hpcx check`.
 
 #[cfg(target_arch = "x86_64")]
+mod cores;
+#[cfg(target_arch = "x86_64")]
+mod excuses;
+#[cfg(target_arch = "x86_64")]
 mod faults;
+mod kernel_log;
+mod monitors;
+mod ports;
 #[cfg(target_arch = "x86_64")]
 mod presence;
 
@@ -22,6 +29,10 @@ impl Checked {
 
     fn rows(&self) -> &[Value] {
         self.0["result"]["checks"].as_array().unwrap()
+    }
+
+    fn reason(&self) -> &str {
+        self.0["result"]["reason"].as_str().unwrap()
     }
 
     /// Asserts that a row is titled `title` (`ecc`, or `gpu:1 ecc`), has `status` and gives `words` in its reason.
@@ -105,24 +116,6 @@ fn flags_that_make_no_sense_are_refused() {
 }
 
 #[test]
-fn a_port_that_is_down_fails_unless_it_may_be_a_spare() {
-    let only = "--only infiniband";
-    let one = |layer, state| Node::new().port("mlx5_0", layer, state, 200);
-    let two = |state, rate| one("InfiniBand", UP).port("mlx5_1", "InfiniBand", state, rate);
-    one("InfiniBand", DOWN).host(only, 1).has("infiniband", "fail", "mlx5_0/1 is DOWN");
-    one("InfiniBand", "2: INIT").host(only, 1).has("infiniband", "fail", "mlx5_0/1 is INIT");
-    one("Ethernet", DOWN).host(only, 3);
-
-    let (spare, full) = (two(DOWN, 10), two(UP, 200));
-    let with_spare = spare.baseline(spare.host(only, 0).has("infiniband", "warn", "mlx5_1/1 is DOWN"));
-    spare.host(&format!("{only} {with_spare}"), 0).has("infiniband", "pass", "");
-    let flags = format!("{only} {}", full.baseline(full.host(only, 0).has("infiniband", "pass", "2 ports active")));
-    spare.host(&flags, 1).has("infiniband", "fail", "mlx5_1/1 is DOWN");
-    two(UP, 100).host(&flags, 1).has("infiniband", "fail", "300 Gb/s where the baseline has 400");
-    Node::new().host(&flags, 1);
-}
-
-#[test]
 fn slow_host_memory_fails_against_a_baseline_unless_the_host_is_busy() {
     let (node, only) = (Node::new(), "--only host-bandwidth --threads 1");
     let mut good = node.host(only, 0);
@@ -171,15 +164,17 @@ fn the_sites_libraries_are_found() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_gives_right_answers() {
-    let report = Checked::of(run("check --device gpu:0 --only memory,primitives --json"), 0);
-    assert_eq!(report.rows().iter().map(|row| &row["status"]).collect::<Vec<_>>(), ["pass"; 6]);
+    let report = Checked::of(run("check --device gpu:0 --only memory,cores,primitives --json"), 0);
+    assert_eq!(report.rows().iter().map(|row| &row["status"]).collect::<Vec<_>>(), ["pass"; 7]);
 }
 
 #[test]
 #[ignore = "needs a healthy GPU to itself"]
 fn gpu_huge_check_raises_no_alarm() {
     let report = Checked::of(run("check --only gpu --deep --burn 1s --json"), 0);
-    for probe in ["deep-memory", "device-bandwidth", "pcie-bandwidth", "matrix", "launch-latency", "burn", "throttle"] {
+    for probe in
+        ["deep-memory", "device-bandwidth", "pcie-bandwidth", "matrix", "tensor", "launch-latency", "burn", "throttle"]
+    {
         report.has(probe, "pass", "");
     }
 }

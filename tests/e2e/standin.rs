@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::support::{Run, hpcx};
 
 /// The kernels of the node commands, which are quick to compile.
-pub const NODE_KERNELS: &str = "timing_kernels,bandwidth_kernels,synctest_kernels";
+pub const NODE_KERNELS: &str = "timing_kernels,bandwidth_kernels,synctest_kernels,cores_*";
 
 /// Builds the libraries and `modules` of kernels, and returns their folder.
 pub fn libraries(modules: &str) -> PathBuf {

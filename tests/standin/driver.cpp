@@ -4,8 +4,12 @@
 // STANDIN_GPUS        how many GPUs there are (1)
 // STANDIN_MEMORY_MIB  the memory of each (2048)
 // STANDIN_SHARED_KIB  the most shared memory that a block can have (227)
+// STANDIN_CAPABILITY  the compute capability (70)
+// STANDIN_NAME        the model, with _ for a space (Stand-in GPU)
 // STANDIN_ELAPSED_US  the time between any two events (the real time)
-// STANDIN_FAULT       FUNCTION:fail, FUNCTION:hang, FUNCTION:crash or FUNCTION:full (out of memory);
+// STANDIN_SLOW_US     the same, on the GPU that STANDIN_FAULT_GPU names
+// STANDIN_FAULT       FUNCTION:fail, FUNCTION:hang, FUNCTION:crash, FUNCTION:killed, FUNCTION:slow (3 s),
+//                     FUNCTION:full (out of memory), FUNCTION:taken (exclusive mode) or FUNCTION:mps (another user's);
 //                     `wrong`, which damages copies to the host; `stuck`, which holds a bit of each large buffer at 0;
 //                     or `lossy`, which drops copies between GPUs
 // STANDIN_FAULT_GPU   the one GPU that has the fault (all)
@@ -27,7 +31,8 @@
 
 namespace {
 
-enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, UNKNOWN = 999 };
+enum Result { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, DEVICE_UNAVAILABLE = 46, NO_DEVICE = 100,
+              NOT_FOUND = 500, MPS_CONNECTION_FAILED = 805, UNKNOWN = 999 };
 
 constexpr size_t PAGE = 4096, MOST_GPUS = 16;
 constexpr unsigned MULTIPROCESSORS = 4;
@@ -42,6 +47,8 @@ int current_gpu() { return current ? current - contexts : NO_GPU; }
 #define API extern "C" Result
 #define ENTER_FOR(gpu) \
   if (faulty(__func__, gpu)) return UNKNOWN; \
+  if (fault_is(__func__, ":taken", gpu)) return DEVICE_UNAVAILABLE; \
+  if (fault_is(__func__, ":mps", gpu)) return MPS_CONNECTION_FAILED; \
   if (fault_is(__func__, ":full", gpu)) return OUT_OF_MEMORY
 #define ENTER ENTER_FOR(current_gpu())
 
@@ -82,15 +89,16 @@ API cuGetErrorString(Result, const char **text) { *text = "refused by the stand-
 
 API cuDeviceGetCount(int *count) { ENTER; *count = visible_gpus().size(); return SUCCESS; }
 API cuDeviceGet(int *device, int ordinal) { ENTER; *device = visible_gpus().at(ordinal); return SUCCESS; }
-API cuDeviceGetName(char *name, int size, int) { ENTER; std::snprintf(name, size, "Stand-in GPU"); return SUCCESS; }
+API cuDeviceGetName(char *name, int size, int) { ENTER; std::snprintf(name, size, "%s", model().c_str()); return SUCCESS; }
 API cuDeviceGetPCIBusId(char *id, int size, int device) { ENTER; std::snprintf(id, size, "0000:%02X:00.0", 0xA0 + device); return SUCCESS; }
 API cuDeviceGetUuid(char *uuid, int device) { ENTER; std::memset(uuid, 0x11 * (device + 1), 16); return SUCCESS; }
 API cuDeviceTotalMem_v2(size_t *bytes, int) { ENTER; *bytes = memory_bytes(); return SUCCESS; }
 API cuDeviceGetAttribute(int *value, int attribute, int) {
   ENTER;
   enum { CLOCK_KHZ = 13, SM_COUNT = 16, MEMORY_KHZ = 36, BUS_BITS = 37, L2_BYTES = 38, MAJOR = 75, MINOR = 76, SHARED_BYTES = 97 };
+  int capability = setting("STANDIN_CAPABILITY", 70);
   const std::map<int, int> known = {{SM_COUNT, MULTIPROCESSORS}, {MEMORY_KHZ, 500000}, {BUS_BITS, 64}, {L2_BYTES, 4096},
-                                    {CLOCK_KHZ, 1000}, {MAJOR, 7}, {MINOR, 0}, {SHARED_BYTES, shared_bytes()}};
+                                    {CLOCK_KHZ, 1000}, {MAJOR, capability / 10}, {MINOR, capability % 10}, {SHARED_BYTES, shared_bytes()}};
   if (!known.count(attribute)) return INVALID_VALUE;
   *value = known.at(attribute);
   return SUCCESS;
@@ -161,6 +169,7 @@ API cuEventElapsedTime(float *ms, Event *start, Event *stop) {
   ENTER;
   *ms = std::chrono::duration<float, std::milli>(*stop - *start).count();
   if (size_t us = setting("STANDIN_ELAPSED_US", 0)) *ms = us / 1e3;
+  if (size_t us = setting("STANDIN_SLOW_US", 0); us && afflicted(current_gpu())) *ms = us / 1e3;
   return SUCCESS;
 }
 

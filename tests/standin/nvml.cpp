@@ -12,7 +12,7 @@
 
 namespace {
 
-enum Result { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
+enum Result { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15, VERSION_MISMATCH = 25 };
 
 struct Device {} devices[16];
 
@@ -50,7 +50,8 @@ API nvmlDeviceGetHandleByUUID(const char *uuid, Device **device) {
   return NOT_FOUND;
 }
 API nvmlDeviceGetUUID(Device *device, char *text, unsigned size) { ENTER; std::snprintf(text, size, "%s", uuid_of(device - devices).c_str()); return SUCCESS; }
-API nvmlDeviceGetName(Device *device, char *text, unsigned size) { ENTER; std::snprintf(text, size, "Stand-in GPU"); return SUCCESS; }
+API nvmlDeviceGetName(Device *device, char *text, unsigned size) { ENTER; std::snprintf(text, size, "%s", model().c_str()); return SUCCESS; }
+API nvmlDeviceGetVbiosVersion(Device *device, char *text, unsigned size) { ENTER; std::snprintf(text, size, "96.%zu", reading(device, "VBIOS", 0)); return SUCCESS; }
 
 struct Pci { char legacy[16]; unsigned domain, bus, device, id, subsystem; char address[32]; };
 API nvmlDeviceGetPciInfo_v3(Device *device, Pci *pci) {
@@ -65,6 +66,10 @@ NUMBER(nvmlDeviceGetComputeMode, "COMPUTE_MODE", 0)
 NUMBER(nvmlDeviceGetCurrPcieLinkWidth, "LANES", 16)
 NUMBER(nvmlDeviceGetMaxPcieLinkWidth, "MOST_LANES", 16)
 NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, "GENERATION", 1)
+NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, "GENERATION_NOW", reading(device, "GENERATION", 1))
+NUMBER(nvmlDeviceGetEnforcedPowerLimit, "LIMIT_MW", 700000)
+NUMBER(nvmlDeviceGetPowerManagementDefaultLimit, "DEFAULT_LIMIT_MW", 700000)
+NUMBER(nvmlDeviceGetPowerUsage, "POWER_MW", 690000)
 NUMBER(nvmlDeviceGetUtilizationRates, "UTILISATION", 0)
 NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, "PAGES_PENDING", 0)
 API nvmlDeviceGetMigMode(Device *device, unsigned *now, unsigned *pending) { ENTER; *now = *pending = reading(device, "MIG", 0); return SUCCESS; }
@@ -90,6 +95,36 @@ API nvmlDeviceGetNvLinkState(Device *device, unsigned link, unsigned *up) {
   ENTER;
   *up = !(reading(device, "LINKS_DOWN", 0) >> link & 1);
   return link < 4 ? SUCCESS : NOT_SUPPORTED;
+}
+
+// FIELD_N is the field with that number, which link 1 alone has if each link has one.
+struct Field { unsigned id, scope; long long time, latency; unsigned type; Result result; unsigned long long value; };
+API nvmlDeviceGetFieldValues(Device *device, int count, Field *fields) {
+  ENTER;
+  constexpr unsigned UNSIGNED_LONG_LONG = 3, FIRST_OF_NVLINK = 161, LAST_OF_NVLINK = 163;
+  for (Field *field = fields; field < fields + count; field++) {
+    bool of_another_link = field->id >= FIRST_OF_NVLINK && field->id <= LAST_OF_NVLINK && field->scope != 1;
+    field->type = UNSIGNED_LONG_LONG;
+    field->result = SUCCESS;
+    field->value = of_another_link ? 0 : reading(device, ("FIELD_" + std::to_string(field->id)).c_str(), 0);
+  }
+  return SUCCESS;
+}
+
+struct Sram { unsigned version; unsigned long long counts[11]; unsigned past_threshold; };
+API nvmlDeviceGetSramEccErrorStatus(Device *device, Sram *status) {
+  ENTER;
+  status->past_threshold = reading(device, "SRAM_EXCEEDED", 0);
+  return status->version == (sizeof *status | 1 << 24) ? SUCCESS : VERSION_MISMATCH;
+}
+
+struct Fabric { unsigned version; char cluster[16]; unsigned status, clique; unsigned char state; unsigned health; };
+API nvmlDeviceGetGpuFabricInfoV(Device *device, Fabric *fabric) {
+  ENTER;
+  fabric->state = reading(device, "FABRIC_STATE", 3);
+  fabric->status = reading(device, "FABRIC_STATUS", SUCCESS);
+  fabric->health = reading(device, "FABRIC_HEALTH", 0);
+  return fabric->version == (sizeof *fabric | 2 << 24) ? SUCCESS : VERSION_MISMATCH;
 }
 
 struct Memory { unsigned version; unsigned long long total, reserved, free, used; };

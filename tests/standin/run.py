@@ -2,7 +2,7 @@
 """Run a command with a stand-in CUDA driver, which runs hpcx's kernels on the CPU: run.py COMMAND...
 
 It checks the kernels' logic and the host code around them where there is no GPU. It says nothing
-about speed, inline PTX or races between blocks. driver.cpp and nvml.cpp list their settings; with
+about speed, inline PTX or races between blocks. driver.cpp, nvml.cpp and units.h list their settings; with
 STANDIN_BUILD=A,B only those modules of kernels are compiled. Needs x86-64 and g++.
 """
 
@@ -41,9 +41,11 @@ def build() -> None:
         text = ptx.read_text()
         files = [ROOT / "src" / name for name in re.findall(r"^// source: (\S+)", text, re.MULTILINE)]
         module = BUILT / ptx.name.replace(".70.ptx", ".so")
-        if stale(module, [ptx, *files, HERE / "cuda.h", HERE / "runtime.h"]):
+        if stale(module, [ptx, *files, *HERE.glob("*.h")]):
             entries = "".join(f"STANDIN_KERNEL({name})\n" for name in re.findall(r"\.entry (\w+)", text))
             includes: list[str | Path] = ["-include", HERE / "cuda.h", "-include", files[0], "-I", ROOT / "src"]
+            if ptx.name.startswith("cores_"):
+                includes[2:2] = ["-include", HERE / "units.h"]
             command: list[str | Path] = [
                 *COMPILE,
                 *KERNEL_FLAGS,

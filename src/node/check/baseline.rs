@@ -1,12 +1,11 @@
 //! Expectations taken from the saved report of a good node.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Probe;
 use super::row::Grade;
-use crate::data;
 use crate::error::{Result, bail};
 use crate::report::{Measurement, Report};
 use crate::timing::Stats;
@@ -19,10 +18,14 @@ pub struct Baseline {
 
 /// Names are text, so that a later version's probes do no harm.
 #[derive(Clone, Serialize, Deserialize)]
-struct Saved {
+pub struct Saved {
     name: String,
     status: Grade,
-    figure: Option<f64>,
+    pub figure: Option<f64>,
+    #[serde(default)]
+    pub parts: BTreeMap<String, f64>,
+    #[serde(default)]
+    pub reason: String,
 }
 
 impl Baseline {
@@ -51,10 +54,14 @@ impl Baseline {
         !self.checks.is_empty()
     }
 
-    /// The least figure that `probe` had on any device.
-    pub fn least(&self, probe: Probe) -> Option<f64> {
-        let name = probe.to_string();
-        self.checks.iter().filter(|row| row.name == name).filter_map(|row| row.figure).reduce(f64::min)
+    /// The row of a probe that has the least figure.
+    pub fn row(&self, probe: &str) -> Option<&Saved> {
+        let figures = self.checks.iter().filter(|row| row.name == probe).filter_map(|row| Some((row.figure?, row)));
+        figures.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
+    }
+
+    pub fn gpu_count(&self) -> Option<usize> {
+        Some(self.row("gpu-count")?.figure? as usize)
     }
 
     /// The typical time of the same work on the same model of device.

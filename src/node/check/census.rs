@@ -2,23 +2,24 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Probe;
 use super::row::Grade::{self, Fail, Pass, Skip, Warn};
 use super::row::{Finding, Row};
-use super::survey::{Card, Cuda, Managed, Slot};
-use crate::error::{Result, Status};
+use super::survey::{Access, Card, Cuda, Managed, Slot};
+use super::visible::Visible;
+use crate::error::{Cause, Error, Result, Status};
 use crate::spelling::counted;
 
 const BY_VARIABLE: &str = "hidden by CUDA_VISIBLE_DEVICES";
 const BY_WALL: &str = "hidden by a cgroup or a container";
+const BY_MPS: &str = "held by another user's MPS server";
 
 pub struct Views {
     pub bus: Result<Vec<Slot>>,
     pub nvml: Result<Managed>,
     pub cuda: Result<Cuda>,
-    /// `CUDA_VISIBLE_DEVICES`.
-    pub visible: Option<String>,
+    pub visible: Visible,
     pub in_container: bool,
+    pub foreign_mps: bool,
 }
 
 /// A GPU to probe. One that CUDA cannot open has no ordinal, and NVML may still tell why.
@@ -28,6 +29,8 @@ pub struct Target {
     pub uuid: String,
     pub address: String,
     pub card: Option<Card>,
+    /// Why it is kept from this process on purpose. NVML's readings of it still count.
+    pub hidden: Option<String>,
 }
 
 impl Target {
@@ -35,7 +38,15 @@ impl Target {
         self.ordinal.map_or_else(|| self.address.clone(), |ordinal| format!("gpu:{ordinal}"))
     }
 
-    pub fn row(&self, name: Probe, finding: Finding) -> Row {
+    pub fn busy(&self) -> Option<&str> {
+        self.card.as_ref()?.busy.as_deref()
+    }
+
+    pub fn can_work(&self) -> bool {
+        self.ordinal.is_some() && !self.card.as_ref().is_some_and(|card| card.prohibited)
+    }
+
+    pub fn row(&self, name: &'static str, finding: Finding) -> Row {
         Row { name, device: Some(self.label()), device_id: Some(self.uuid.clone()), finding }
     }
 }
@@ -49,23 +60,43 @@ pub struct Census {
     pub others: Vec<Row>,
 }
 
+impl Census {
+    pub fn fails(&self) -> bool {
+        let findings = [&self.driver, &self.nvml, &self.count].into_iter();
+        findings.chain(self.others.iter().map(|row| &row.finding)).any(|finding| finding.status == Fail)
+    }
+
+    /// Why there is no GPU to work on.
+    pub fn why_none(&self) -> String {
+        match self.targets.iter().find_map(|target| target.hidden.clone()) {
+            _ if self.count.figure == Some(0.0) && self.driver.status == Skip => "this node has no GPU".to_owned(),
+            Some(hidden) if self.driver.status == Pass => hidden,
+            _ => self.driver.reason.clone(),
+        }
+    }
+}
+
 impl Views {
-    pub fn census(&self, expected: Option<usize>) -> Census {
+    pub fn census(&self, expected: Option<usize>) -> Result<Census> {
+        if self.container_lacks_cuda() && self.visible.named() > 0 {
+            // Neither a fault of the node nor a pass.
+            let error = Error::unavailable("CUDA_VISIBLE_DEVICES names GPUs, and this container has no libcuda.so.1");
+            return Err(error.hint("start it with the GPUs (--gpus, --nv), or add --device cpu"));
+        }
         let driver = self.driver();
         let (mut targets, mut others) = (Vec::new(), Vec::new());
         for (ordinal, (uuid, address)) in self.cuda.iter().flat_map(|cuda| cuda.gpus.clone()).enumerate() {
             // A MIG instance may go by a UUID of its own.
             let card = self.cards().iter().find(|card| card.uuid == uuid || card.mig && card.address == address);
-            targets.push(Target { ordinal: Some(ordinal), uuid, address, card: card.cloned() });
+            targets.push(Target { ordinal: Some(ordinal), uuid, address, card: card.cloned(), hidden: None });
         }
         let mut addresses: Vec<String> = targets.iter().map(|target| target.address.clone()).collect();
         for card in self.cards().iter().filter(|card| !addresses.contains(&card.address)) {
             let (uuid, address) = (card.uuid.clone(), card.address.clone());
-            let target = Target { ordinal: None, uuid, address, card: Some(card.clone()) };
-            match self.unseen_by_cuda(card, &driver) {
-                Some(finding) => others.push(target.row(Probe::Open, finding)),
-                None => targets.push(target),
-            }
+            let hidden = self.why_hidden(card, &driver).map(str::to_owned);
+            let target = Target { ordinal: None, uuid, address, card: Some(card.clone()), hidden };
+            others.extend(target.hidden.iter().map(|reason| target.row("open", Skip.because(reason))));
+            targets.push(target);
         }
         addresses.extend(self.cards().iter().map(|card| card.address.clone()));
         addresses.sort();
@@ -75,13 +106,13 @@ impl Views {
         for slot in self.slots().iter().filter(|slot| !addresses.contains(&slot.address)) {
             let finding = self.only_on_bus(slot);
             walled_off += usize::from(finding.status == Skip);
-            others.push(Row { device: Some(slot.address.clone()), ..Row::of_node(Probe::Open, finding) });
+            others.push(Row { device: Some(slot.address.clone()), ..Row::of_node("open", finding) });
         }
         let count = match &self.bus {
             Ok(_) => count(addresses.len(), walled_off, expected),
             Err(error) => Fail.because(error),
         };
-        Census { driver, nvml: self.nvml(), count, targets, others }
+        Ok(Census { driver, nvml: self.nvml(), count, targets, others })
     }
 
     fn slots(&self) -> &[Slot] {
@@ -96,45 +127,66 @@ impl Views {
         self.nvml.as_ref().is_ok_and(|managed| managed.driver.is_none())
     }
 
+    /// A device file that is missing was left out on purpose if we are in a container, or if others are there.
+    fn is_walled_off(&self, slot: &Slot) -> bool {
+        let some_exist = || self.slots().iter().any(|slot| slot.device_file != Access::Missing);
+        match slot.device_file {
+            Access::Granted => false,
+            Access::Denied => true,
+            Access::Missing => self.in_container || some_exist(),
+        }
+    }
+
     /// Why the libraries have nothing to work on, whatever errors they give for that.
     fn nothing_to_open(&self) -> Option<&'static str> {
         let mut driven = self.slots().iter().filter(|slot| slot.driver.as_deref() == Some("nvidia")).peekable();
         if self.cuda.is_ok() || !self.cards().is_empty() {
             None
-        } else if driven.peek().is_some() && driven.all(|slot| !slot.granted) {
+        } else if driven.peek().is_some() && driven.all(|slot| self.is_walled_off(slot)) {
             Some("every GPU is hidden by a cgroup or a container")
         } else {
-            (self.slots().is_empty() && self.driver_not_loaded()).then_some("this node has no GPU")
+            (self.slots().is_empty() && self.driver_not_loaded() && self.owed() == 0).then_some("this node has no GPU")
         }
     }
 
-    /// How many of NVML's GPUs CUDA should see.
-    fn allowed(&self) -> usize {
-        let whole = || self.cards().iter().filter(|card| !card.mig);
-        let Some(list) = &self.visible else { return whole().count() };
-        // CUDA stops at the first entry that names no GPU, and refuses a list that names one twice.
-        let position = |entry: &str| match entry.trim().parse::<usize>() {
-            Ok(index) => (index < whole().count()).then_some(index),
-            Err(_) => whole().position(|card| entry.starts_with("GPU-") && card.uuid.starts_with(entry.trim())),
-        };
-        let named: Vec<usize> = list.split(',').map_while(position).collect();
-        let repeats = (1..named.len()).any(|at| named[..at].contains(&named[at]));
-        if repeats { 0 } else { named.len() }
+    /// How many GPUs CUDA should offer. The variable counts unless it may be meant for the far side of a wall.
+    fn owed(&self) -> usize {
+        let is_kept = |slot: &Slot| slot.device_file == Access::Denied || self.in_container && self.is_walled_off(slot);
+        let may_be_walled = self.slots().iter().any(is_kept) || self.in_container && self.slots().is_empty();
+        let allowed = self.visible.among(self.cards()).len();
+        // Beside a MIG instance, CUDA offers nothing else.
+        match self.cards().iter().any(|card| card.mig) {
+            true => allowed.min(1),
+            false if may_be_walled => allowed,
+            false => allowed.max(self.visible.named()),
+        }
     }
 
-    fn hides_all(&self) -> bool {
-        let names_none = |list: &str| !list.trim().starts_with(|c: char| c.is_ascii_digit() || c == 'G' || c == 'M');
-        self.visible.as_deref().is_some_and(|list| names_none(list) || !self.cards().is_empty() && self.allowed() == 0)
+    /// Whether the CUDA driver is there and sound, whatever it offers.
+    fn cuda_runs(&self) -> bool {
+        self.cuda
+            .as_ref()
+            .err()
+            .is_none_or(|error| error.status == Status::Unavailable && error.cause != Cause::NoDriver)
+    }
+
+    fn held_by_mps(&self) -> bool {
+        let held = |error: &Error| error.cause == Cause::GpuInUse || error.cause == Cause::Hung && self.foreign_mps;
+        self.cuda.as_ref().is_err_and(held)
+    }
+
+    fn container_lacks_cuda(&self) -> bool {
+        self.in_container && self.cuda.as_ref().is_err_and(|error| error.cause == Cause::NoDriver)
     }
 
     fn driver(&self) -> Finding {
-        let allowed = self.allowed();
+        let owed = self.owed();
         let error = match &self.cuda {
             Ok(Cuda { version, gpus }) => {
-                let sees = format!("CUDA {version} sees {}", counted(gpus.len(), "GPU"));
-                // Beside a MIG instance, CUDA offers nothing else.
-                return match gpus.len() < allowed && !self.cards().iter().any(|card| card.mig) {
-                    true => Fail.because(format!("{sees}, and this process may use {allowed}")),
+                let library = version.as_ref().map_or("NVML".to_owned(), |version| format!("CUDA {version}"));
+                let sees = format!("{library} sees {}", counted(gpus.len(), "GPU"));
+                return match gpus.len() < owed {
+                    true => Fail.because(format!("{sees}, and this process may use {owed}")),
                     false => Pass.because(sees),
                 };
             }
@@ -142,19 +194,19 @@ impl Views {
         };
         if let Some(reason) = self.nothing_to_open() {
             Skip.because(reason)
-        } else if self.hides_all() && error.status != Status::Unavailable {
+        } else if self.held_by_mps() {
+            Skip.because(format!("the GPUs are {BY_MPS}"))
+        } else if self.visible.names_none() && error.status != Status::Unavailable {
             Skip.because(format!("every GPU is {BY_VARIABLE}"))
         } else if error.status != Status::Unavailable {
             Fail.because(error)
-        } else if allowed > 0 && !self.container_lacks_cuda() {
-            Fail.because(format!("{error}, though NVML sees {}", counted(self.cards().len(), "GPU")))
-        } else {
+        } else if owed == 0 || self.container_lacks_cuda() {
             Skip.because(error)
+        } else if owed > self.cards().len() || self.visible.among(self.cards()).is_empty() {
+            Fail.because(format!("{error}, though CUDA_VISIBLE_DEVICES names {}", counted(owed, "GPU")))
+        } else {
+            Fail.because(format!("{error}, though NVML sees {}", counted(self.cards().len(), "GPU")))
         }
-    }
-
-    fn container_lacks_cuda(&self) -> bool {
-        self.in_container && self.cuda.as_ref().is_err_and(|error| error.message.contains("libcuda"))
     }
 
     fn nvml(&self) -> Finding {
@@ -170,14 +222,17 @@ impl Views {
         }
     }
 
-    /// None if the card should have opened, so that the probes of NVML still look at it.
-    fn unseen_by_cuda(&self, card: &Card, driver: &Finding) -> Option<Finding> {
+    /// None if the card should have opened.
+    fn why_hidden(&self, card: &Card, driver: &Finding) -> Option<&'static str> {
+        let allowed = self.visible.among(self.cards()).iter().any(|allowed| allowed.uuid == card.uuid);
         if card.mig {
-            Some(Skip.because("it is split by MIG, and this process has no instance of it"))
-        } else if driver.status == Fail {
+            Some("it is split by MIG, and this process has no instance of it")
+        } else if driver.status == Fail && allowed {
             None
+        } else if self.held_by_mps() {
+            Some(BY_MPS)
         } else {
-            Some(Skip.because(if self.visible.is_some() { BY_VARIABLE } else { BY_WALL }))
+            Some(if self.visible.is_set() { BY_VARIABLE } else { BY_WALL })
         }
     }
 
@@ -185,8 +240,14 @@ impl Views {
         // An old card that only drives a console may well have no driver.
         let unbound = if slot.headless || self.driver_not_loaded() { Fail } else { Warn };
         match slot.driver.as_deref() {
-            Some("nvidia") if !slot.granted || self.container_lacks_cuda() => Skip.because(BY_WALL),
-            Some("nvidia") if self.visible.is_some() && self.nvml.is_err() => Skip.because(BY_VARIABLE),
+            Some("nvidia") if self.is_walled_off(slot) || self.container_lacks_cuda() => Skip.because(BY_WALL),
+            Some("nvidia") if self.held_by_mps() && self.nvml.is_err() => Skip.because(BY_MPS),
+            Some("nvidia") if self.visible.is_set() && self.nvml.is_err() && self.cuda_runs() => {
+                Skip.because(BY_VARIABLE)
+            }
+            Some("nvidia") if slot.device_file == Access::Missing => {
+                Fail.because("it is on the bus, but the driver has made no /dev/nvidia* for it")
+            }
             Some("nvidia") => {
                 Fail.because("it is on the bus and this process may use it, but the driver does not offer it")
             }
@@ -211,22 +272,4 @@ fn count(known: usize, walled_off: usize, expected: Option<usize>) -> Finding {
         _ => (Pass, has),
     };
     grade.because(reason).figure(present as f64, "GPUs").expecting(expected)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_variable_is_read_as_cuda_reads_it() {
-        let allowed = |list: &str| {
-            let cards = ["GPU-aa11", "GPU-bb22"].map(|uuid| Card { uuid: uuid.to_owned(), ..Card::default() }).into();
-            let nvml = Ok(Managed { cards, ..Managed::default() });
-            let cuda = Ok(Cuda { version: String::new(), gpus: Vec::new() });
-            Views { bus: Ok(Vec::new()), nvml, cuda, visible: Some(list.to_owned()), in_container: false }.allowed()
-        };
-        assert_eq!(["1,0", "GPU-bb,GPU-aa11", "0, 1"].map(allowed), [2; 3]);
-        assert_eq!(["1", "0,7,1", "GPU-b,GPU-c"].map(allowed), [1; 3]);
-        assert_eq!(["", "-1", "2", "NoDevFiles", "0,0", "MIG-aa"].map(allowed), [0; 6]);
-    }
 }

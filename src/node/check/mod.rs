@@ -2,25 +2,29 @@
 
 mod answer;
 mod baseline;
-mod burn;
 mod census;
-mod health;
-mod host;
-mod probe;
+mod facts;
+mod lanes;
+mod probes;
 mod row;
-mod speed;
+mod siblings;
+mod state;
 mod survey;
-mod work;
+mod sysfs;
+mod trouble;
+mod visible;
 mod worker;
 
 pub use answer::serve;
 pub use baseline::Baseline;
-pub use probe::{Probe, Selector};
+pub use probes::kernel_log::{self, KernelLog};
+pub use probes::{PROBES, Probe, Selector};
 pub use row::{Grade, Row, Verdict};
+pub use state::State;
 pub use worker::FLAG as WORKER_FLAG;
 
-use std::path::PathBuf;
-use std::sync::{Barrier, Mutex};
+use std::ffi::OsString;
+use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
@@ -28,29 +32,40 @@ use serde::{Deserialize, Serialize};
 
 use crate::device::Choice;
 use crate::error::{Error, Result, Status};
-use crate::process::threads;
-use crate::process::worker::Worker;
-use crate::sink::{Progress, Sink, Unit};
+use crate::process::{spawn_scoped, threads};
+use crate::sink::{Sink, Unit};
 use answer::Request;
-use census::{Census, Target, Views};
-use row::Finding;
+use census::{Census, Views};
+use lanes::Lanes;
+use probes::Run;
+use survey::Managed;
+use visible::Visible;
+use worker::Worker;
 
-/// Files that container runtimes leave at the root.
-const CONTAINER_SIGNS: [&str; 3] = [".dockerenv", "run/.containerenv", ".singularity.d"];
-
-/// What the probes need to know.
+/// What the probes need to know. Paths are `OsString`s, which reach a worker whatever their bytes.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Settings {
     /// Where `sys`, `proc` and `dev` are.
-    pub root: PathBuf,
+    pub root: OsString,
     pub baseline: Baseline,
+    pub state: State,
     pub burn: Duration,
+    pub kernel_log: KernelLog,
+    pub mounts: Vec<OsString>,
+    /// RDMA adapters and ports that are not in use by design.
+    pub spare_ports: Vec<String>,
+}
+
+impl Settings {
+    fn root(&self) -> &Path {
+        Path::new(&self.root)
+    }
 }
 
 pub struct Plan {
     pub choice: Choice,
     /// In order.
-    pub probes: Vec<Probe>,
+    pub probes: Vec<&'static Probe>,
     pub expected_gpus: Option<usize>,
     /// How long one phase of a probe may take.
     pub patience: Duration,
@@ -58,160 +73,115 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// An error is trouble of our own, or a request that cannot be met. What is wrong with the node is in the verdict.
     pub fn run(&self, sink: &dyn Sink) -> Result<Verdict> {
-        let (of_host, of_gpus): (Vec<Probe>, Vec<Probe>) = self.probes.iter().partition(|probe| probe.on_host());
-        let (mut rows, mut untested) = (Vec::new(), None);
-        if self.choice == Choice::Cpu {
-            rows.extend(of_gpus.iter().map(|&probe| Row::of_node(probe, Grade::Skip.because("--device is cpu"))));
-        } else if !of_gpus.is_empty() {
-            rows = self.gpu_rows(sink)?;
-        }
-        let active = || rows.iter().filter(|row| row.name.is_active());
-        if active().all(|row| row.finding.status == Grade::Skip) {
-            untested = active().next().map(|row| row.finding.reason.clone());
-        }
+        trouble::require_room_to_start()?;
+        let (of_host, of_gpus): (Vec<&Probe>, Vec<&Probe>) = self.probes.iter().partition(|probe| probe.on_host());
+        let (mut rows, managed) = if self.choice == Choice::Cpu || of_gpus.is_empty() {
+            (skipped(&of_gpus, "--device is cpu").collect(), Managed::default())
+        } else {
+            self.gpu_rows(&of_gpus, sink)?
+        };
+        let work = || rows.iter().filter(|row| Probe::named(row.name).gives_work());
+        let untested = work().next().filter(|_| work().all(|row| row.finding.status == Grade::Skip));
+        let untested = untested.map(|row| row.finding.reason.clone());
+
         let bar = sink.progress("checking the host", of_host.len() as u64, Unit::Steps);
-        for probe in of_host {
-            // A worker each, since MPI brings a UCX of its own.
-            let request = Request::Host(probe, self.settings.clone());
-            let answer = worker::start(threads(), self.patience)?.ask(&request, &format!("running {probe}"));
-            rows.push(Row::of_node(probe, answer.unwrap_or_else(|error| Grade::Fail.because(error))));
+        for &Probe { name, .. } in of_host {
+            let settings = Box::new(self.settings.clone());
+            let request = Request::Probe { name: name.to_owned(), settings, targets: Vec::new() };
+            let answer = Worker::start(threads(), self.patience)?.ask(&request, &format!("running {name}"))?;
+            rows.push(Row::of_node(
+                name,
+                answer.or_else(|error| trouble::blame(error).map(|e| Grade::Fail.because(e)))?,
+            ));
             bar.advance(1);
         }
-        Ok(Verdict::of(rows, untested.as_deref()))
+        Ok(Verdict::of(rows, untested.as_deref(), facts::of(self.settings.root(), &managed)))
     }
 
-    fn gpu_rows(&self, sink: &dyn Sink) -> Result<Vec<Row>> {
-        // These stay to the end: without persistence mode, the driver shuts a GPU down when its last user goes.
-        let start = || worker::start(1, self.patience);
-        let mut surveyors = [start()?, start()?, start()?];
-        let expected = self.expected_gpus.or(self.settings.baseline.least(Probe::GpuCount).map(|count| count as usize));
-        let Census { driver, nvml, count, mut targets, mut others } = self.survey(&mut surveyors).census(expected);
+    /// The driver starts GPUs one after another, which takes seconds each without persistence mode.
+    fn patience_for(&self, gpus: usize) -> Duration {
+        self.patience.saturating_mul(gpus.div_ceil(2).max(1) as u32)
+    }
 
-        let none_because = if count.figure == Some(0.0) && driver.status == Grade::Skip {
-            "this node has no GPU"
-        } else {
-            &driver.reason
+    fn gpu_rows(&self, probes: &[&'static Probe], sink: &dyn Sink) -> Result<(Vec<Row>, Managed)> {
+        let gives_work = probes.iter().any(|probe| probe.gives_work());
+        let expected = self.expected_gpus.or(self.settings.baseline.gpu_count());
+        let patience = self.patience_for(survey::gpus_on_bus(self.settings.root()).len().max(expected.unwrap_or(0)));
+        // These stay to the end: without persistence mode, the driver shuts a GPU down when its last user goes.
+        let start = || Worker::start(1, patience);
+        let mut surveyors = [start()?, start()?, start()?];
+        let wants_cuda = gives_work || probes.iter().any(|probe| probe.name == "driver");
+        let views = self.survey(&mut surveyors, wants_cuda, gives_work)?;
+        let mut census = views.census(expected)?;
+        if census.fails() && (views.cuda.is_err() || views.nvml.is_err()) {
+            trouble::require_room_for_a_driver()?;
         }
-        .to_owned();
-        if let Choice::Gpu(chosen) = self.choice {
-            if let Some(ordinal) = chosen {
-                targets.retain(|target| target.ordinal == chosen);
-                others.clear();
-                if targets.is_empty() && driver.status == Grade::Pass {
-                    return Err(Error::unavailable(format!("there is no gpu:{ordinal}: {}", driver.reason)));
-                }
-            }
-            let mut findings = [&driver, &nvml, &count].into_iter().chain(others.iter().map(|row| &row.finding));
-            if targets.is_empty() && findings.all(|finding| finding.status != Grade::Fail) {
-                return Err(Error::unavailable(format!("there is no GPU to check: {none_because}")));
-            }
-        }
+        self.narrow(&mut census)?;
 
         // Whatever keeps the chosen probes from running is a failure, chosen or not.
-        let of_each: Vec<Probe> = self.probes.iter().copied().filter(|probe| probe.on_each_gpu()).collect();
-        let [active, passive] = [true, false].map(|active| of_each.iter().any(|probe| probe.is_active() == active));
-        let of_node = [(Probe::Driver, driver, active), (Probe::Nvml, nvml, passive), (Probe::GpuCount, count, false)];
-        let shown = |(probe, finding, needed): (Probe, Finding, bool)| {
-            (self.probes.contains(&probe) || needed && finding.status == Grade::Fail)
-                .then(|| Row::of_node(probe, finding))
+        let of_each: Vec<&Probe> = probes.iter().copied().filter(|p| !matches!(p.run, Run::Survey(_))).collect();
+        let reads = of_each.iter().any(|probe| !probe.gives_work());
+        let shown = |probe: &Probe| {
+            let Run::Survey(finding) = probe.run else { return None };
+            let needed = probe.name == "driver" && !of_each.is_empty() || probe.name == "nvml" && reads;
+            let chosen = probes.iter().any(|chosen| chosen.name == probe.name);
+            let finding = finding(&census);
+            (chosen || needed && finding.status == Grade::Fail).then(|| Row::of_node(probe.name, finding.clone()))
         };
-        let mut rows: Vec<Row> = of_node.into_iter().filter_map(shown).collect();
-        if targets.is_empty() {
-            rows.extend(of_each.iter().map(|&probe| Row::of_node(probe, Grade::Skip.because(&none_because))));
-        }
+        let mut rows: Vec<Row> = PROBES.iter().filter_map(shown).collect();
+        let without_target = |probe: &&Probe| match probe.gives_work() || probe.needs(probes::Need::OwnGpu) {
+            true => census.targets.iter().all(|target| target.hidden.is_some()),
+            false => census.targets.is_empty(),
+        };
+        rows.extend(skipped(&Vec::from_iter(of_each.iter().copied().filter(without_target)), &census.why_none()));
         if !of_each.is_empty() {
-            rows.extend(self.side_by_side(&targets, &of_each, sink));
-            rows.extend(others);
+            let [_for_bus, for_nvml, _for_cuda] = surveyors;
+            rows.extend(Lanes::new(self, &census.targets, views.nvml.is_ok().then_some(for_nvml)).run(&of_each, sink)?);
+            rows.extend(census.others);
         }
-        Ok(rows)
+        Ok((rows, views.nvml.unwrap_or_default()))
     }
 
-    fn survey(&self, [for_bus, for_nvml, for_cuda]: &mut [Worker; 3]) -> Views {
-        thread::scope(|scope| {
-            let bus =
-                scope.spawn(|| for_bus.ask(&Request::Bus(self.settings.clone()), "opening the GPUs' device files"));
-            let nvml = scope.spawn(|| for_nvml.ask(&Request::Nvml, "starting NVML"));
-            Views {
-                cuda: for_cuda.ask(&Request::Cuda, "starting the CUDA driver"),
-                bus: bus.join().expect("a panic ends the process"),
-                nvml: nvml.join().expect("a panic ends the process"),
-                visible: std::env::var("CUDA_VISIBLE_DEVICES").ok(),
-                in_container: CONTAINER_SIGNS.iter().any(|sign| self.settings.root.join(sign).exists()),
-            }
-        })
+    /// Unless `wants_cuda`, its driver is started only if NVML cannot tell how it would number the GPUs.
+    fn survey(&self, [for_bus, for_nvml, for_cuda]: &mut [Worker; 3], wants_cuda: bool, settle: bool) -> Result<Views> {
+        let mut ask_cuda = || for_cuda.ask(&Request::Cuda, "starting the CUDA driver");
+        let (bus, nvml, cuda) = thread::scope(|scope| {
+            let request = Request::Bus(Box::new(self.settings.clone()));
+            let bus = spawn_scoped(scope, move || for_bus.ask(&request, "opening the GPUs' device files"))?;
+            let nvml = spawn_scoped(scope, || for_nvml.ask::<Managed>(&Request::Nvml { settle }, "starting NVML"))?;
+            let cuda = wants_cuda.then(&mut ask_cuda);
+            let (bus, nvml) = (bus.join(), nvml.join());
+            Ok::<_, Error>((bus.expect("a panic ends the process"), nvml.expect("a panic ends the process"), cuda))
+        })?;
+        let (root, nvml, visible) = (self.settings.root(), nvml?, Visible::from_environment());
+        let foreseen = || visible.foresee(nvml.as_ref().ok()?).map(|cuda| Ok(Ok(cuda)));
+        let cuda = cuda.or_else(foreseen).unwrap_or_else(ask_cuda)?;
+        let foreign_mps = cuda.is_err() && survey::has_foreign_mps_server(root);
+        Ok(Views { bus: bus?, nvml, cuda, visible, in_container: sysfs::in_container(root), foreign_mps })
     }
 
-    fn side_by_side(&self, targets: &[Target], probes: &[Probe], sink: &dyn Sink) -> Vec<Row> {
-        let bar = &*sink.progress("checking the GPUs", (targets.len() * probes.len()) as u64, Unit::Steps);
-        let (meeting, turn) = (&Barrier::new(targets.len()), &Mutex::new(()));
-        let check = |target| {
-            let mut lane = Lane {
-                plan: self,
-                target,
-                lanes: targets.len(),
-                bar,
-                worker: None,
-                given_up: [None, None],
-                rows: Vec::new(),
-            };
-            if probes.iter().any(|probe| probe.is_active()) && !probes.contains(&Probe::Open) {
-                lane.run(Probe::Open);
-                lane.rows.retain(|row| row.finding.status == Grade::Fail);
+    /// Keeps to what `--device` asks for.
+    fn narrow(&self, census: &mut Census) -> Result<()> {
+        let Choice::Gpu(chosen) = self.choice else { return Ok(()) };
+        if let Some(ordinal) = chosen {
+            census.targets.retain(|target| target.ordinal == chosen);
+            census.others.clear();
+            if census.targets.is_empty() && census.driver.status == Grade::Pass {
+                return Err(Error::unavailable(format!("there is no gpu:{ordinal}: {}", census.driver.reason)));
             }
-            for stage in probes.chunk_by(|a, b| a.takes_turns() == b.takes_turns()) {
-                meeting.wait();
-                let _alone = stage[0].takes_turns().then(|| turn.lock());
-                stage.iter().for_each(|&probe| lane.run(probe));
-            }
-            lane.rows
-        };
-        thread::scope(|scope| {
-            let lanes: Vec<_> = targets.iter().map(|target| scope.spawn(move || check(target))).collect();
-            lanes.into_iter().flat_map(|lane| lane.join().expect("a panic ends the process")).collect()
-        })
+        }
+        if census.targets.iter().all(|target| target.hidden.is_some()) && !census.fails() {
+            return Err(Error::with_status(
+                Status::Unavailable,
+                format!("there is no GPU to check: {}", census.why_none()),
+            ));
+        }
+        Ok(())
     }
 }
 
-/// One GPU's way through the probes.
-struct Lane<'a> {
-    plan: &'a Plan,
-    target: &'a Target,
-    /// How many share the CPUs.
-    lanes: usize,
-    bar: &'a dyn Progress,
-    worker: Option<Worker>,
-    /// Why the rest of the passive probes, and of the active ones, are not tried.
-    given_up: [Option<String>; 2],
-    rows: Vec<Row>,
-}
-
-impl Lane<'_> {
-    fn run(&mut self, probe: Probe) {
-        let kind = usize::from(probe.is_active());
-        let finding = match self.given_up[kind].clone() {
-            Some(reason) => Grade::Skip.because(reason),
-            None => self.ask(probe).unwrap_or_else(|error| {
-                // A fault spoils the context, so the next probe gets a new worker. A hang would only recur.
-                self.worker = None;
-                if probe == Probe::Open || error.status == Status::TimedOut {
-                    self.given_up[kind] = Some(format!("not tried, since {probe} failed"));
-                }
-                Grade::Fail.because(error)
-            }),
-        };
-        self.rows.push(self.target.row(probe, finding));
-        self.bar.advance(1);
-    }
-
-    fn ask(&mut self, probe: Probe) -> Result<Finding> {
-        // Compiling kernels takes seconds of a CPU, which a job with more GPUs than CPUs must wait for.
-        let patience = self.plan.patience * self.lanes.div_ceil(threads()) as u32;
-        let worker = match &mut self.worker {
-            Some(worker) => worker,
-            none => none.insert(worker::start((threads() / self.lanes).max(1), patience)?),
-        };
-        let request = Request::Gpu(probe, self.plan.settings.clone(), Box::new(self.target.clone()));
-        worker.ask(&request, &format!("running {probe} on {}", self.target.label()))
-    }
+fn skipped(probes: &[&'static Probe], reason: &str) -> impl Iterator<Item = Row> {
+    probes.iter().map(move |probe| Row::of_node(probe.name, Grade::Skip.because(reason)))
 }

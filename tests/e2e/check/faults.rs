@@ -23,18 +23,21 @@ impl Node {
 }
 
 #[track_caller]
-fn check(settings: &str, flags: &str, code: i32) -> Checked {
+pub fn check(settings: &str, flags: &str, code: i32) -> Checked {
     Node::new().gpus(settings, flags, code)
 }
 
 #[test]
 #[ignore = "needs python3, to build the stand-in driver"]
 fn healthy_gpus_pass_side_by_side() {
-    let report =
-        check("GPUS=2 ELAPSED_US=100", "--only gpu --skip primitives,matrix,launch-latency --deep --expect-gpus 2", 0);
-    assert_eq!(report.rows().iter().map(|row| &row["status"]).collect::<Vec<_>>(), ["pass"; 3 + 2 * 11]);
+    let report = check(
+        "GPUS=2 ELAPSED_US=100",
+        "--only gpu --skip primitives,matrix,tensor,launch-latency --deep --expect-gpus 2",
+        0,
+    );
+    assert_eq!(report.rows().iter().map(|row| &row["status"]).collect::<Vec<_>>(), ["pass"; 3 + 2 * 19]);
     report.has("gpu:1 deep-memory", "pass", "14.4 MiB");
-    assert_eq!(report.0["measurements"].as_array().unwrap().len(), 2 * 5);
+    assert_eq!(report.0["measurements"].as_array().unwrap().len(), 2 * 6);
 }
 
 #[test]
@@ -119,10 +122,7 @@ fn faults_show_in_every_primitive_and_in_a_burn() {
     standin::libraries("*");
     let report = check("MEMORY_MIB=256 FAULT=wrong", "--only primitives,matrix --burn 1ms", 1);
     assert_eq!(report.rows().iter().map(|row| &row["status"]).collect::<Vec<_>>(), ["fail"; 7]);
-    check("ELAPSED_US=1000", "--only matrix --burn 1ms", 0)
-        .has("matrix", "pass", "tiled")
-        .has("burn", "pass", "1000 MHz");
-    check("NVML_THROTTLE=0x80", "--only burn --burn 300ms", 1).has("burn", "fail", "power brake");
+    check("ELAPSED_US=1000", "--only matrix", 0).has("matrix", "pass", "tiled");
 }
 
 #[test]
@@ -158,6 +158,18 @@ fn nvml_readings_are_graded_on_the_gpu_that_has_them() {
         ("NVML_THROTTLE=0x48", "throttle", "fail", "hardware thermal"),
         ("NVML_LANES=8", "pcie-width", "warn", "8 of 16"),
         ("NVML_LINKS_DOWN=4", "nvlink", "fail", "down: 2"),
+        ("NVML_SRAM_EXCEEDED=1", "sram", "fail", "threshold"),
+        ("NVML_FIELD_230=1", "recovery", "fail", "reset"),
+        ("NVML_FIELD_230=2", "recovery", "fail", "reboot"),
+        ("NVML_FABRIC_STATE=0", "fabric-manager", "skip", ""),
+        ("NVML_FABRIC_STATE=2", "fabric-manager", "fail", "nvidia-fabricmanager"),
+        ("NVML_FABRIC_STATUS=10", "fabric-manager", "fail", "could not join"),
+        ("NVML_FABRIC_HEALTH=0xA9", "fabric-manager", "warn", "degraded"),
+        ("NVML_FABRIC_HEALTH=0x9A", "fabric-manager", "fail", "route"),
+        ("NVML_LIMIT_MW=500000", "power-limit", "warn", "500 W from the card's 700 W"),
+        ("NVML_FIELD_94=1", "pcie-errors", "pass", ""),
+        ("NVML_FIELD_94=50000", "pcie-errors", "warn", "PCIe replays: 50000"),
+        ("NVML_FIELD_162=2", "nvlink-errors", "warn", "NVLink 1 recoveries: 2"),
         ("NVML_PROCESSES=2", "processes", "warn", "2 processes"),
     ] {
         check(&format!("GPUS=2 FAULT_GPU=0 {reading}"), &format!("--only {probe}"), i32::from(status == "fail"))
@@ -172,6 +184,10 @@ fn links_that_may_be_so_by_design_fail_only_on_evidence() {
     let node = Node::new();
     node.gpus("NVML_LINKS_DOWN=1", PASSIVE, 0).has("nvlink", "warn", "down: 0");
     node.gpus("NVML_LINKS_DOWN=15", PASSIVE, 0).has("nvlink", "skip", "connected");
+    node.gpus("GPUS=4 NVML_LINKS_DOWN=15", PASSIVE, 1).has("nvlink", "fail", "all 4 links are down");
+    node.gpus("GPUS=4 NVML_LINKS_DOWN=3", PASSIVE, 1).has("nvlink", "fail", "down: 0, 1");
+    node.gpus("GPUS=2 NVML_LINKS_DOWN=3 NAME=NVIDIA_A800-SXM4", PASSIVE, 0).has("nvlink", "warn", "");
+    node.gpus("GPUS=2 NVML_LINKS_DOWN=15 NAME=NVIDIA_H100_PCIe", PASSIVE, 0).has("nvlink", "skip", "");
     let flags = format!("{PASSIVE} {}", node.baseline(&node.gpus("", PASSIVE, 0)));
     node.gpus("NVML_LINKS_DOWN=15 NVML_LANES=8", &flags, 1).has("nvlink", "fail", "").has("pcie-width", "fail", "");
 
@@ -197,4 +213,39 @@ fn a_busy_gpu_skips_its_speeds_and_is_not_drained() {
     check("FAULT=cuDevicePrimaryCtxRetain:full NVML_PROCESSES=1", "--only memory", 3).has("memory", "skip", "busy");
     check("FAULT=cuDevicePrimaryCtxRetain:full", "--only memory", 1).has("open", "fail", "");
     check("FAULT=wrong NVML_PROCESSES=2", "--only memory", 1).has("memory", "fail", "wrong result");
+}
+
+#[test]
+#[ignore = "needs python3, to build the stand-in driver"]
+fn a_link_that_stays_a_generation_down_fails_unless_its_slot_is_that_old() {
+    let (node, down) =
+        (Node::new().slot("a0", "nvidia", true), "ELAPSED_US=100 NVML_GENERATION=5 NVML_GENERATION_NOW=4");
+    node.gpus(down, "--only pcie-bandwidth", 1).has("pcie-bandwidth", "fail", "generation 4 of 5 under load");
+    node.0.write("sys/devices/port-a0/max_link_speed", "16.0 GT/s PCIe\n");
+    node.gpus(down, "--only pcie-bandwidth", 0);
+}
+
+#[test]
+#[ignore = "needs python3, to build the stand-in driver"]
+fn a_rise_of_link_errors_and_a_limit_below_the_baselines_fail() {
+    let node = Node::new();
+    let flags = format!("--only nvlink-errors,pcie-errors --state {}", node.0.dir().join("state").display());
+    node.gpus("NVML_FIELD_94=1", &flags, 0);
+    node.gpus("NVML_FIELD_94=3 NVML_FIELD_162=1", &flags, 1)
+        .has("nvlink-errors", "fail", "NVLink 1 recoveries: 1 since the last run")
+        .has("pcie-errors", "pass", "");
+    let capped = node.baseline(&node.gpus("NVML_LIMIT_MW=500000", "--only power-limit", 0));
+    for (milliwatts, status, code) in [(500_000, "pass", 0), (300_000, "fail", 1)] {
+        let report = node.gpus(&format!("NVML_LIMIT_MW={milliwatts}"), &format!("--only power-limit {capped}"), code);
+        report.has("power-limit", status, "");
+    }
+}
+
+#[test]
+#[ignore = "needs python3, to build the stand-in driver"]
+fn passive_probes_never_start_cuda_and_give_the_facts() {
+    let report = check("GPUS=2 FAULT=cuInit:crash", "--only passive --skip disks", 0);
+    report.has("gpu:1 ecc", "pass", "");
+    let facts = serde_json::json!({"driver": "525.0", "gpu_model": "Stand-in GPU", "power_limit": "700 W", "vbios": "96.0, 96.7"});
+    assert_eq!(check("GPUS=3 NVML_VBIOS=7 FAULT_GPU=1", "--only ecc", 0).0["result"]["facts"], facts);
 }

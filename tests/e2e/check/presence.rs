@@ -44,9 +44,11 @@ fn gpus_hidden_by_the_variable_are_skipped_and_still_counted() {
             code,
         )
     };
-    let report = visible("1", "GPUS=2 NVML_UNCORRECTED=1 FAULT_GPU=0", 0);
+    let report = visible("1", "GPUS=2 NVML_PROCESSES=3 FAULT_GPU=0", 0);
     report.has("gpu:0 open", "pass", "0000:a1:00.0").has("gpu:0 ecc", "pass", "").has("gpu-count", "pass", "2 GPUs");
     report.has("0000:a0:00.0 open", "skip", "CUDA_VISIBLE_DEVICES");
+    visible("1", "GPUS=2 NVML_UNCORRECTED=1 FAULT_GPU=0", 1).has("0000:a0:00.0 ecc", "fail", "1 uncorrected");
+    visible("", "GPUS=2 NVML_UNCORRECTED=1 NVML_MIG=1 FAULT_GPU=1", 1).has("0000:a1:00.0 ecc", "fail", "");
     visible("", "GPUS=2", 0).has("driver", "skip", "CUDA_VISIBLE_DEVICES").has("open", "skip", "");
     visible("0,1", "GPUS=1 NVML_GPUS=2", 1).has("driver", "fail", "may use 2");
 }
@@ -61,6 +63,8 @@ fn gpus_behind_a_wall_are_skipped() {
     );
     second_slot("vfio-pci", false).gpus("", FLAGS, 0).has("0000:a1:00.0 open", "skip", "virtual machines");
     let all = Node::new().slot("a0", "nvidia", false).slot("a1", "nvidia", false);
+    all.gpus(NO_DRIVER, FLAGS, 1).has("driver", "fail", "").has("0000:a0:00.0 open", "fail", "no /dev/nvidia*");
+    all.0.write("proc/self/mounts", format!("tmpfs {}/dev tmpfs rw 0 0\n", all.0.dir().display()));
     all.gpus(NO_DRIVER, FLAGS, 3).has("driver", "skip", "cgroup");
     Node::new().gpus(NO_DRIVER, "--only gpu", 3).has("driver", "skip", "no GPU");
 }
@@ -100,4 +104,29 @@ fn one_gpu_can_be_chosen() {
     let report = Node::new().gpus("GPUS=2 FAULT=stuck FAULT_GPU=0", "--only memory --device gpu:1", 0);
     assert_eq!(report.has("gpu:1 memory", "pass", "").rows().len(), 1);
     Node::new().with_gpus("", "--device gpu:1").ran().fails(3, "there is no gpu:1");
+}
+
+#[test]
+#[ignore = "needs python3, to build the stand-in driver"]
+fn gpus_that_the_variable_names_must_be_there() {
+    let (node, no_libraries) = (second_slot("nvidia", true), Node::new());
+    for library in ["libcuda.so.1", "libnvidia-ml.so.1"] {
+        no_libraries.0.write(library, "not a library");
+    }
+    for only in ["--only passive", "--only memory"] {
+        let one_left = Node::new().slot("a0", "nvidia", true);
+        let ran = one_left.with_gpus("", only).env("CUDA_VISIBLE_DEVICES", "0,1").ran();
+        Checked::of(ran, 1).has("driver", "fail", "may use 2");
+
+        let mut check = node.with_gpus("", only);
+        check.env("CUDA_VISIBLE_DEVICES", "0,1").env("LD_LIBRARY_PATH", no_libraries.0.dir());
+        Checked::of(check.ran(), 1).has("driver", "fail", "CUDA_VISIBLE_DEVICES names 2 GPUs");
+    }
+    node.0.write(".dockerenv", "");
+    let mut check = node.with_gpus("", "");
+    check
+        .env("CUDA_VISIBLE_DEVICES", "0")
+        .env("LD_LIBRARY_PATH", no_libraries.0.dir())
+        .ran()
+        .fails(3, "this container");
 }

@@ -1,7 +1,6 @@
 //! The probes that give a GPU work and look at nothing but the answer.
 
-use super::Probe;
-use super::row::{Finding, Grade};
+use super::{Bench, Finding, Grade};
 use crate::compute::{hash, matpow, radix, reduce_by_key, warpsum};
 use crate::data::{DType, random};
 use crate::device::{Buffer, Device, Gpu};
@@ -26,13 +25,23 @@ pub fn matrix_side(gpu: &Gpu) -> usize {
     scaled(gpu, 64).next_power_of_two().min(4096)
 }
 
-pub fn open(gpu: &Gpu) -> Finding {
+pub fn open(Bench { gpu, .. }: &Bench) -> Result<Finding> {
     let info = &gpu.info;
-    Grade::Pass.because(format!("{} with {} at {}", info.name, Bytes(info.memory_bytes as u128), info.pci_address))
+    Ok(Grade::Pass.because(format!("{} with {} at {}", info.name, Bytes(info.memory_bytes as u128), info.pci_address)))
+}
+
+pub fn memory(&Bench { gpu, busy, .. }: &Bench) -> Result<Finding> {
+    // Other users may want more memory at any moment.
+    let (for_each_multiprocessor, part) = if busy.is_some() { (1 << 20, 8) } else { (32 << 20, 2) };
+    hold_patterns(gpu, scaled(gpu, for_each_multiprocessor).min(gpu.free_memory()? / part))
+}
+
+pub fn deep_memory(Bench { gpu, .. }: &Bench) -> Result<Finding> {
+    hold_patterns(gpu, gpu.free_memory()? / 10 * 9)
 }
 
 /// Fills `bytes` of device memory with each pattern in turn, and reads it back.
-pub fn memory(gpu: &Gpu, bytes: usize) -> Result<Finding> {
+fn hold_patterns(gpu: &Gpu, bytes: usize) -> Result<Finding> {
     let patterns = Patterns::new(gpu)?;
     let mut blocks: Vec<Buffer<u64>> = Vec::new();
     for start in (0..bytes).step_by(BLOCK_BYTES) {
@@ -58,45 +67,56 @@ pub fn memory(gpu: &Gpu, bytes: usize) -> Result<Finding> {
     Ok(Grade::Pass.because(reason).figure(0.0, "wrong words").expecting(Some(0)))
 }
 
-/// Each benchmark compares its result with the CPU's. Its times are not kept, since the GPU may be busy.
-pub fn primitive(probe: Probe, device: &Device, gpu: &Gpu) -> Result<Finding> {
-    // An odd length leaves a ragged end.
-    let (n, seed, sampler) = (scaled(gpu, 16 << 10) + 37, 0, Sampler::new(Some(1)));
-    let work = match probe {
-        Probe::Warpsum => {
-            for (dtype, per_warp) in [(DType::F32, false), (DType::I32, true)] {
-                warpsum::benchmark(device, &warpsum::Benchmark { dtype, n, per_warp, seed, sampler })?;
-            }
-            format!("sums of {n} items")
-        }
-        Probe::Radix => {
-            for pairs in [false, true] {
-                let (work, distribution) =
-                    (radix::Work::Sort { pairs, descending: false }, radix::Distribution::Uniform);
-                radix::benchmark(
-                    device,
-                    &radix::Benchmark { work, dtype: DType::U32, distribution, n, seed, sampler },
-                )?;
-            }
-            format!("sorts of {n} keys")
-        }
-        Probe::ReduceByKey => {
-            reduce_by_key::benchmark(device, &reduce_by_key::Benchmark::usual(n, sampler))?;
-            format!("sums by key of {n} items")
-        }
-        Probe::Hash => {
-            let (spec, distribution) = (hash::Spec { mode: hash::Mode::Map, load: 0.5 }, hash::Distribution::Uniform);
-            hash::benchmark(device, &hash::Benchmark { spec, dtype: DType::U32, distribution, n, seed, sampler })?;
-            format!("lookups of {n} keys")
-        }
-        _ => {
-            let power = matpow::Power { side: 50, exponent: 10_000, stochastic: true };
-            matpow::benchmark(device, &matpow::Benchmark { power, dtype: DType::F64, seed }, &sampler, &Quiet)?;
-            square_exactly::<f64>(device, power.side)?;
-            "powers of a matrix".to_owned()
-        }
-    };
+// Each benchmark compares its result with the CPU's. Its times are not kept, since the GPU may be busy.
+const SEED: u64 = 0;
+
+fn once() -> Sampler {
+    Sampler::new(Some(1))
+}
+
+/// An odd length leaves a ragged end.
+fn length(gpu: &Gpu) -> usize {
+    scaled(gpu, 16 << 10) + 37
+}
+
+fn agreed(work: String) -> Result<Finding> {
     Ok(Grade::Pass.because(format!("{work} agree with the CPU")))
+}
+
+pub fn warpsum(Bench { gpu, device, .. }: &Bench) -> Result<Finding> {
+    let n = length(gpu);
+    for (dtype, per_warp) in [(DType::F32, false), (DType::I32, true)] {
+        warpsum::benchmark(device, &warpsum::Benchmark { dtype, n, per_warp, seed: SEED, sampler: once() })?;
+    }
+    agreed(format!("sums of {n} items"))
+}
+
+pub fn radix(Bench { gpu, device, .. }: &Bench) -> Result<Finding> {
+    let (n, seed, sampler) = (length(gpu), SEED, once());
+    for pairs in [false, true] {
+        let (work, distribution) = (radix::Work::Sort { pairs, descending: false }, radix::Distribution::Uniform);
+        radix::benchmark(device, &radix::Benchmark { work, dtype: DType::U32, distribution, n, seed, sampler })?;
+    }
+    agreed(format!("sorts of {n} keys"))
+}
+
+pub fn reduce_by_key(Bench { gpu, device, .. }: &Bench) -> Result<Finding> {
+    reduce_by_key::benchmark(device, &reduce_by_key::Benchmark::usual(length(gpu), once()))?;
+    agreed(format!("sums by key of {} items", length(gpu)))
+}
+
+pub fn hash(Bench { gpu, device, .. }: &Bench) -> Result<Finding> {
+    let (n, seed, sampler) = (length(gpu), SEED, once());
+    let (spec, distribution) = (hash::Spec { mode: hash::Mode::Map, load: 0.5 }, hash::Distribution::Uniform);
+    hash::benchmark(device, &hash::Benchmark { spec, dtype: DType::U32, distribution, n, seed, sampler })?;
+    agreed(format!("lookups of {n} keys"))
+}
+
+pub fn matpow(Bench { device, .. }: &Bench) -> Result<Finding> {
+    let power = matpow::Power { side: 50, exponent: 10_000, stochastic: true };
+    matpow::benchmark(device, &matpow::Benchmark { power, dtype: DType::F64, seed: SEED }, &once(), &Quiet)?;
+    square_exactly::<f64>(device, power.side)?;
+    agreed("powers of a matrix".to_owned())
 }
 
 /// The benchmark must allow for rounding, which would hide a wrong low bit. Products of small whole numbers are
