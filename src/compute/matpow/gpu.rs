@@ -1,6 +1,7 @@
 //! Matrix powers on a GPU: one fused launch where the matrix fits a block, and else a chain of products.
 
 use super::cublas::Cublas;
+use super::tuning::{FUSED_PITCH, FUSED_SIDE, FUSED_THREADS, MMA_TERMS, NORMALISED_ROWS, TILE_SIDE, TILED_THREADS};
 use super::{Engine, Power, Real, Step};
 use crate::device::{Buffer, Gpu, Kernel, Module, Pinned, Span, module};
 use crate::error::Result;
@@ -8,16 +9,6 @@ use crate::sink::Sink;
 
 static FUSED: Module = module!("matpow_fused", 90);
 static TILED: Module = module!("matpow_tiled");
-
-// These mirror fused.cu.
-const FUSED_SIDE: usize = 64;
-const FUSED_PITCH: usize = FUSED_SIDE + 4;
-const FUSED_THREADS: usize = 128;
-
-// These mirror tiled.cu.
-const TILE: usize = 64;
-const THREADS: usize = 256;
-const ROWS_A_BLOCK: usize = THREADS / 32;
 
 enum Method<'a> {
     Fused(Kernel<'a>),
@@ -53,7 +44,7 @@ impl<T: Real> Staging<T> {
 
 impl<'a, T: Real> Plan<'a, T> {
     pub fn new(gpu: &'a Gpu, power: Power, sink: &dyn Sink) -> Result<Self> {
-        let shared_bytes = (FUSED_SIDE + power.side.next_multiple_of(4)) * FUSED_PITCH * size_of::<T>();
+        let shared_bytes = (FUSED_SIDE + power.side.next_multiple_of(MMA_TERMS)) * FUSED_PITCH * size_of::<T>();
         if power.side <= FUSED_SIDE && shared_bytes <= gpu.info.shared_bytes {
             let kernel = gpu.kernel(&FUSED, &format!("power_{}", T::DTYPE))?.with_shared(shared_bytes)?;
             return Self::with(gpu, power, Method::Fused(kernel));
@@ -111,12 +102,16 @@ impl<'a, T: Real> Plan<'a, T> {
                 Multiplier::Cublas(cublas) => cublas.multiply(product, now, right, n)?,
                 // SAFETY: each span holds n × n cells of the kernel's type.
                 Multiplier::Tiled(kernel) => unsafe {
-                    kernel.launch(n.div_ceil(TILE).pow(2), THREADS, &[&product, &now, &right, &(n as u32)])?;
+                    kernel.launch(
+                        n.div_ceil(TILE_SIDE).pow(2),
+                        TILED_THREADS,
+                        &[&product, &now, &right, &(n as u32)],
+                    )?;
                 },
             }
             if let Some(kernel) = normalise {
                 // SAFETY: as above.
-                unsafe { kernel.launch(n.div_ceil(ROWS_A_BLOCK), THREADS, &[&product, &(n as u32)])? };
+                unsafe { kernel.launch(n.div_ceil(NORMALISED_ROWS), TILED_THREADS, &[&product, &(n as u32)])? };
             }
             now = product;
         }

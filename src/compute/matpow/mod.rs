@@ -6,6 +6,7 @@ mod cublas;
 mod gpu;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 pub use bench::{Benchmark, benchmark};
 pub use cpu::{apply, raise as raise_on_cpu};

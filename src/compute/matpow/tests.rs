@@ -28,6 +28,23 @@ fn matches_naive<T: Real>(cases: &[(usize, u64)], raise: impl Fn(&[T], Power) ->
     }
 }
 
+/// Seeded sides and powers of matrices whose rows are of mixed kinds: empty, a single cell, sparse, constant or dense.
+/// No cell of a power reaches 2^24, so all of them are exact.
+fn matches_naive_on_mixtures<T: Real>(most_side: u64, raise: impl Fn(&[T], Power) -> Vec<T>) {
+    for seed in 0..8 {
+        let (side, exponent) = (1 + random::mix(seed) % most_side, 1 + seed % 4);
+        let cell = |at: u64| {
+            let (row_bits, sign) = (random::bits(seed, at / side), (random::bits(!seed, at) % 3) as f64 - 1.0);
+            let single = f64::from(at % side == (row_bits >> 8) % side);
+            [0.0, single, sign * f64::from(at.is_multiple_of(7)), -1.0, sign][row_bits as usize % 5]
+        };
+        let (base, power) = (random::generate(side.pow(2) as usize, cell).unwrap(), plain(side as usize, exponent));
+        let typed: Vec<T> = base.iter().map(|&cell| T::nearest(cell)).collect();
+        let raised: Vec<f64> = raise(&typed, power).into_iter().map(Into::into).collect();
+        assert!(raised == naive(&base, power), "{} mixture {seed}", T::DTYPE);
+    }
+}
+
 fn holds_at_huge_powers<T: Real>(side: usize, raise: impl Fn(&[T], Power) -> Vec<T>) {
     for exponent in [1_000_000_000_000_000_000, u64::MAX] {
         let power = Power { side, exponent, stochastic: true };
@@ -48,6 +65,7 @@ const LARGE: [(usize, u64); 4] = [(5, 7), (65, 1), (65, 5), (130, 2)];
 fn powers_match_repeated_multiplication() {
     matches_naive::<f32>(&SMALL, on(&Device::Cpu));
     matches_naive::<f64>(&SMALL, on(&Device::Cpu));
+    matches_naive_on_mixtures::<f32>(40, on(&Device::Cpu));
     holds_at_huge_powers::<f32>(9, on(&Device::Cpu));
     holds_at_huge_powers::<f64>(9, on(&Device::Cpu));
 }
@@ -82,6 +100,8 @@ fn gpu_fused_powers_match_repeated_multiplication() {
     let device = Device::Gpu(Box::new(Gpu::open(0).unwrap()));
     matches_naive::<f32>(&SMALL, on(&device));
     matches_naive::<f64>(&SMALL, on(&device));
+    matches_naive_on_mixtures::<f32>(64, on(&device));
+    matches_naive_on_mixtures::<f64>(64, on(&device));
     holds_at_huge_powers::<f32>(9, on(&device));
     holds_at_huge_powers::<f64>(35, on(&device));
     // An overflow must not spread through the zeros that pad the matrix.
@@ -97,6 +117,7 @@ fn chains_match<T: Real>(gpu: &Gpu, with_cublas: bool) {
         staging.result.to_vec()
     };
     matches_naive(&LARGE, raise);
+    matches_naive_on_mixtures(100, raise);
     holds_at_huge_powers(if with_cublas { 70 } else { 9 }, raise);
 }
 

@@ -1,47 +1,78 @@
 // The steps of a power too large for one block: a product, for nodes without cuBLAS, and rescaling rows.
-#include "device/warp.cuh"
+#include "tuning.cuh"
 
-// A block of 16 x 16 threads computes TILE x TILE cells, DEPTH terms at a time.
-constexpr u32 TILE = 64, DEPTH = 16, THREADS = 256, OWN = TILE / 16;
+// A thread's part of one tile of a product: OWN x OWN cells, THREADS_A_SIDE apart.
+template <class T> struct Tile {
+  static constexpr u32 OWN = TILE_SIDE / THREADS_A_SIDE, TERMS = THREADS_A_SIDE;
+  // The spare cell keeps a column of `left` out of one bank.
+  struct Operands { T left[TILE_SIDE][TERMS + 1], right[TERMS][TILE_SIDE]; };
 
-template <class T> INLINE void multiply(T *product, const T *left, const T *right, u32 n) {
-  __shared__ T rows[TILE][DEPTH + 1], columns[DEPTH][TILE];
-  u32 tiles = (n + TILE - 1) / TILE, top = blockIdx.x / tiles * TILE, first = blockIdx.x % tiles * TILE;
-  u32 x = threadIdx.x % 16, y = threadIdx.x / 16;
-  auto cell = [=](const T *matrix, u32 row, u32 column) { return row < n && column < n ? matrix[(u64)row * n + column] : 0; };
+  u32 n, top, leftmost;
+  u32 x = threadIdx.x % THREADS_A_SIDE, y = threadIdx.x / THREADS_A_SIDE;
+  T fetched_left[OWN], fetched_right[OWN], sums[OWN][OWN] = {};
 
-  // The next terms travel to registers while those in shared memory are multiplied.
-  T next_rows[OWN], next_columns[OWN], sums[OWN][OWN] = {};
-  auto fetch = [&](u32 k) {
+  // Of the thread's `i`th row and column, within the tile.
+  INLINE u32 row(u32 i) const { return y + i * THREADS_A_SIDE; }
+  INLINE u32 column(u32 i) const { return x + i * THREADS_A_SIDE; }
+
+  INLINE T cell(const T *matrix, u32 row, u32 column) const {
+    return row < n && column < n ? matrix[(u64)row * n + column] : 0;
+  }
+
+  INLINE void fetch(const T *left, const T *right, u32 first_term) {
 #pragma unroll
     for (u32 i = 0; i < OWN; i++) {
-      next_rows[i] = cell(left, top + y + 16 * i, k + x);
-      next_columns[i] = cell(right, k + y, first + x + 16 * i);
+      fetched_left[i] = cell(left, top + row(i), first_term + x);
+      fetched_right[i] = cell(right, first_term + y, leftmost + column(i));
     }
-  };
-  fetch(0);
-  for (u32 start = 0; start < n; start += DEPTH) {
+  }
+
+  INLINE void share(Operands &operands) const {
 #pragma unroll
-    for (u32 i = 0; i < OWN; i++) rows[y + 16 * i][x] = next_rows[i], columns[y][x + 16 * i] = next_columns[i];
+    for (u32 i = 0; i < OWN; i++) operands.left[row(i)][x] = fetched_left[i], operands.right[y][column(i)] = fetched_right[i];
     __syncthreads();
-    fetch(start + DEPTH);
+  }
+
+  INLINE void add_terms(const Operands &operands) {
 #pragma unroll 4
-    for (u32 k = 0; k < DEPTH; k++) {
+    for (u32 term = 0; term < TERMS; term++) {
 #pragma unroll
-      for (u32 i = 0; i < OWN * OWN; i++) sums[i / OWN][i % OWN] += rows[y + i / OWN * 16][k] * columns[k][x + i % OWN * 16];
+      for (u32 i = 0; i < OWN; i++) {
+#pragma unroll
+        for (u32 j = 0; j < OWN; j++) sums[i][j] += operands.left[row(i)][term] * operands.right[term][column(j)];
+      }
     }
     __syncthreads();
   }
+
+  INLINE void store(T *product) const {
 #pragma unroll
-  for (u32 i = 0; i < OWN * OWN; i++) {
-    u32 row = top + y + i / OWN * 16, column = first + x + i % OWN * 16;
-    if (row < n && column < n) product[(u64)row * n + column] = sums[i / OWN][i % OWN];
+    for (u32 i = 0; i < OWN; i++) {
+#pragma unroll
+      for (u32 j = 0; j < OWN; j++) {
+        if (top + row(i) < n && leftmost + column(j) < n) product[(u64)(top + row(i)) * n + leftmost + column(j)] = sums[i][j];
+      }
+    }
   }
+};
+
+template <class T> INLINE void multiply(T *product, const T *left, const T *right, u32 n) {
+  __shared__ typename Tile<T>::Operands operands;
+  u32 tiles_a_side = (n + TILE_SIDE - 1) / TILE_SIDE;
+  Tile<T> tile = {n, blockIdx.x / tiles_a_side * TILE_SIDE, blockIdx.x % tiles_a_side * TILE_SIDE};
+  // The next terms travel to registers while those in shared memory are multiplied.
+  tile.fetch(left, right, 0);
+  for (u32 first_term = 0; first_term < n; first_term += tile.TERMS) {
+    tile.share(operands);
+    tile.fetch(left, right, first_term + tile.TERMS);
+    tile.add_terms(operands);
+  }
+  tile.store(product);
 }
 
 // A warp a row.
 template <class T> INLINE void normalise(T *cells, u32 n) {
-  u32 row = blockIdx.x * (THREADS / WARP) + warp_index();
+  u32 row = blockIdx.x * NORMALISED_ROWS + warp_index();
   if (row >= n) return;
   cells += (u64)row * n;
   f64 sum = 0;
@@ -50,11 +81,10 @@ template <class T> INLINE void normalise(T *cells, u32 n) {
   for (u32 i = lane_index(); i < n; i += WARP) cells[i] *= scale;
 }
 
-#define KERNELS(T)                                                                                                  \
-  extern "C" __global__ void __launch_bounds__(THREADS) multiply_##T(T *product, const T *left, const T *right, u32 n) { \
-    multiply(product, left, right, n);                                                                              \
-  }                                                                                                                 \
-  extern "C" __global__ void __launch_bounds__(THREADS) normalise_##T(T *cells, u32 n) { normalise(cells, n); }
+#define KERNEL extern "C" __global__ void __launch_bounds__(TILED_THREADS)
+#define KERNELS(T)                                                                                             \
+  KERNEL multiply_##T(T *product, const T *left, const T *right, u32 n) { multiply(product, left, right, n); } \
+  KERNEL normalise_##T(T *cells, u32 n) { normalise(cells, n); }
 
 KERNELS(f32)
 KERNELS(f64)

@@ -3,19 +3,12 @@
 use std::cell::Cell;
 
 use super::summand::{Sum, Summand, Total};
-use super::{GROUP, TILE_BYTES};
+use super::tuning::{FAN_IN, GROUP, THREADS, TILE_BYTES, WANTED_BLOCKS, WARPS};
 use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
 use crate::error::Result;
 
 static KERNELS: Module = module!("warpsum_kernels");
 
-const THREADS: usize = 256;
-const WARPS: usize = THREADS / 32;
-/// Blocks take more tiles as the array grows, to keep the grid within this. For 256M i32 on an
-/// H100: 2048 blocks 348 µs, 4096 347, 8192 345, 16384 346.
-const WANTED_BLOCKS: usize = 8192;
-/// The kernel sums at most this many tiles in a block, and this many squared blocks.
-const FAN_IN: usize = 128;
 /// The most that one launch takes: 2^31 items of 32 bits, whose sum fits an i64.
 const LAUNCH_BYTES: usize = FAN_IN.pow(3) * TILE_BYTES;
 /// How much of a host array is on the GPU at a time; a power of two, so that a part is a subtree.

@@ -1,9 +1,7 @@
 // Sums of a whole array and of every 32 items, in the order of additions that mod.rs defines.
-#include "device/warp.cuh"
+#include "tuning.cuh"
 
-constexpr u32 THREADS = 256, WARPS = THREADS / WARP;
-// A warp's tile is ROWS loads of 16 bytes a lane, all in flight together.
-constexpr u32 ROWS = 8;
+static_assert(ROW_BYTES == WARP * sizeof(uint4) && GROUP == WARP, "a row is one load by a warp, which also has a group");
 
 // What pads a short tile or tree. For floats only -0.0 leaves every value as it is.
 template <class T> INLINE T zero() { return T{}; }
@@ -18,8 +16,10 @@ INLINE f64 as_sum(f32 item) { return item; }
 INLINE f64 as_sum(f64 item) { return item; }
 template <class T> using Sum = decltype(as_sum(T{}));
 
+// Processors differ in the bits of the NaNs that they make.
+constexpr u64 CANONICAL_NAN = 0x7ff8ull << 48;
 template <class S> INLINE S canonical(S sum) { return sum; }
-template <> INLINE f64 canonical(f64 sum) { return sum != sum ? bit_cast<f64>(0x7ff8ull << 48) : sum; }
+template <> INLINE f64 canonical(f64 sum) { return sum != sum ? bit_cast<f64>(CANONICAL_NAN) : sum; }
 
 template <u32 N, class S> INLINE S tree(const S *values) {
   if constexpr (N == 1) return values[0];
@@ -67,15 +67,17 @@ template <class T> struct Tile {
   }
 };
 
-// A warp's sum of the first `count` of 128 values.
-template <class S, class Load> INLINE S sum_128(u32 count, Load load) {
-  S values[4];
+// A warp's tree of `load(0)` to `load(count - 1)`, or of the first FAN_IN of them.
+template <class S, class Load> INLINE S fan_in(u32 count, Load load) {
+  constexpr u32 EACH = FAN_IN / WARP;
+  S values[EACH];
 #pragma unroll
-  for (u32 i = 0; i < 4; i++) {
-    S value = load(min(4 * lane_index() + i, count - 1));
-    values[i] = 4 * lane_index() + i < count ? value : zero<S>();
+  for (u32 i = 0; i < EACH; i++) {
+    // Every lane loads, so that no load waits behind a branch.
+    S value = load(min(EACH * lane_index() + i, count - 1));
+    values[i] = EACH * lane_index() + i < count ? value : zero<S>();
   }
-  return warp_sum(tree<4>(values));
+  return warp_sum(tree<EACH>(values));
 }
 
 // A block's sum on its way to the last block. Every 8 bytes, which arrive whole, carry the number of the launch, so
@@ -103,63 +105,75 @@ template <class S> struct Letter {
   }
 };
 
-// Each block but the last sums `tiles` tiles, a power of two from WARPS to 128. The last sums the others, of which
-// there are at most 128 * 128, as they finish. None of them waits for it, so they may start in any order.
-template <class T> INLINE void sum(const T *items, u64 n, u32 tiles, Letter<Sum<T>> *of_block, u32 launch, Sum<T> *total) {
-  using S = Sum<T>;
-  __shared__ S parts[128];
-  auto part = [&](u32 i) { return parts[i]; };
-  u32 blocks = gridDim.x - 1, groups = (blocks + 127) / 128;
-  if (blockIdx.x < blocks) {
+// Sums this block's `tiles` tiles, a power of two from WARPS to FAN_IN, and posts the sum.
+template <class T, class S> INLINE void sum_tiles(const T *items, u64 n, u32 tiles, Letter<S> &letter, u32 launch) {
+  __shared__ S of_tile[FAN_IN];
 #pragma unroll 1
-    for (u32 tile = warp_index(); tile < tiles; tile += WARPS) {
-      S sum = Tile<T>(items, n, (u64)blockIdx.x * tiles + tile).sum();
-      if (lane_index() == 0) parts[tile] = sum;
-    }
-    __syncthreads();
-    if (warp_index() > 0) return;
-    S sum = sum_128<S>(tiles, part);
-    if (lane_index() == 0) of_block[blockIdx.x].post(sum, launch);
-    return;
+  for (u32 tile = warp_index(); tile < tiles; tile += WARPS) {
+    S sum = Tile<T>(items, n, (u64)blockIdx.x * tiles + tile).sum();
+    if (lane_index() == 0) of_tile[tile] = sum;
   }
-
-#pragma unroll 1
-  for (u32 group = warp_index(); group < groups;) {
-    bool arrived = true;
-    S sum = sum_128<S>(blocks - 128 * group, [&](u32 i) { return of_block[128 * group + i].read(launch, arrived); });
-    if (__any_sync(ALL_LANES, !arrived)) continue;
-    if (lane_index() == 0) *(groups == 1 ? total : parts + group) = sum;
-    group += WARPS;
-  }
-  if (groups == 1) return;
   __syncthreads();
   if (warp_index() > 0) return;
-  S sum = sum_128<S>(groups, part);
+  S sum = fan_in<S>(tiles, [&](u32 tile) { return of_tile[tile]; });
+  if (lane_index() == 0) letter.post(sum, launch);
+}
+
+// Sums up to FAN_IN bundles of FAN_IN letters. A warp reads a bundle again until all of it has arrived.
+template <class S> INLINE void sum_letters(const Letter<S> *letters, u32 count, u32 launch, S *total) {
+  __shared__ S of_bundle[FAN_IN];
+  u32 bundles = (count + FAN_IN - 1) / FAN_IN;
+#pragma unroll 1
+  for (u32 bundle = warp_index(); bundle < bundles;) {
+    u32 first = FAN_IN * bundle;
+    bool arrived = true;
+    S sum = fan_in<S>(count - first, [&](u32 i) { return letters[first + i].read(launch, arrived); });
+    if (__any_sync(ALL_LANES, !arrived)) continue;
+    if (lane_index() == 0) *(bundles == 1 ? total : of_bundle + bundle) = sum;
+    bundle += WARPS;
+  }
+  if (bundles == 1) return;
+  __syncthreads();
+  if (warp_index() > 0) return;
+  S sum = fan_in<S>(bundles, [&](u32 bundle) { return of_bundle[bundle]; });
   if (lane_index() == 0) *total = sum;
 }
 
-// A group of 32 items lies across 8 or 16 lanes of one row. At each step two neighbours split
-// their rows between them and add, so 7 shuffles do the work of 24 and every lane ends with one sum.
-template <class T> INLINE void per_warp(const T *items, u64 n, Sum<T> *sums) {
-  using S = Sum<T>;
-  constexpr u32 LANES = WARP / Tile<T>::LENGTH, GROUPS_IN_ROW = WARP / LANES;
-  u64 index = (u64)blockIdx.x * WARPS + warp_index();
-  Tile<T> tile(items, n, index);
-  S held[ROWS];
-#pragma unroll
-  for (u32 row = 0; row < ROWS; row++) held[row] = tile.row_sum(row);
+// The last block sums the others as they finish. None of them waits for it, so they may start in any order.
+template <class T> INLINE void sum(const T *items, u64 n, u32 tiles, Letter<Sum<T>> *of_block, u32 launch, Sum<T> *total) {
+  u32 last_block = gridDim.x - 1;
+  if (blockIdx.x < last_block) sum_tiles(items, n, tiles, of_block[blockIdx.x], launch);
+  else sum_letters(of_block, last_block, launch, total);
+}
+
+// Sums each row over ROWS neighbouring lanes, of which the `r`th gets row `r`'s sum. At each step two neighbours split
+// their rows between them and add, so 7 shuffles do the work of 24.
+template <class S> INLINE S sum_rows_across_lanes(S (&of_row)[ROWS]) {
 #pragma unroll
   for (u32 distance = 1; distance < ROWS; distance *= 2) {
     bool upper = lane_index() & distance;
 #pragma unroll
     for (u32 row = 0; row < ROWS; row += 2 * distance) {
-      S low = held[row], high = held[row + distance];
-      held[row] = (upper ? high : low) + shuffle_xor(upper ? low : high, distance);
+      S low = of_row[row], high = of_row[row + distance];
+      of_row[row] = (upper ? high : low) + shuffle_xor(upper ? low : high, distance);
     }
   }
-  if (LANES > ROWS) held[0] = held[0] + shuffle_xor(held[0], ROWS);
+  return of_row[0];
+}
+
+// A warp takes a tile. A group lies across LANES lanes of one row.
+template <class T> INLINE void per_warp(const T *items, u64 n, Sum<T> *sums) {
+  constexpr u32 LANES = GROUP / Tile<T>::LENGTH, GROUPS_IN_ROW = WARP / LANES;
+  static_assert(LANES == ROWS || LANES == 2 * ROWS, "each group's sum must end in a lane of its own");
+  u64 index = (u64)blockIdx.x * WARPS + warp_index();
+  Tile<T> tile(items, n, index);
+  Sum<T> of_row[ROWS];
+#pragma unroll
+  for (u32 row = 0; row < ROWS; row++) of_row[row] = tile.row_sum(row);
+  Sum<T> sum = sum_rows_across_lanes(of_row);
+  if (LANES > ROWS) sum = sum + shuffle_xor(sum, ROWS);
   u64 group = (index * ROWS + lane_index() % ROWS) * GROUPS_IN_ROW + lane_index() / LANES;
-  if (lane_index() % LANES < ROWS && group * WARP < n) sums[group] = canonical(held[0]);
+  if (lane_index() % LANES < ROWS && group * GROUP < n) sums[group] = canonical(sum);
 }
 
 #define KERNELS(T)                                                                                          \

@@ -15,6 +15,7 @@ mod reference;
 mod summand;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 pub use bench::{Benchmark, benchmark};
 pub use summand::{Summand, Total};
@@ -22,11 +23,7 @@ pub use summand::{Summand, Total};
 use crate::device::{Device, Job};
 use crate::error::Result;
 use crate::process::require_memory;
-
-const GROUP: usize = 32;
-const ROWS: usize = 8;
-const ROW_BYTES: usize = 512;
-const TILE_BYTES: usize = ROWS * ROW_BYTES;
+use tuning::{GROUP, ROW_BYTES, ROWS, TILE_BYTES};
 
 pub fn sum<T: Summand>(device: &Device, items: &[T]) -> Result<Total> {
     match device {

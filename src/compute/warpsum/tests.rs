@@ -61,10 +61,31 @@ fn gets_extremes_right(device: &Device) {
     assert_eq!(sum(device, &[f32::from_bits(1)]).unwrap(), Total::Float(f32::from_bits(1).into()));
 }
 
+/// Stretches of random lengths: mixed items, copies of one, zeros of one sign, the largest, or now and then any bits.
+fn mixture<T: Summand>(len: usize, seed: u64) -> Vec<T> {
+    let (mixed, stretch) = (items::<T>(len, seed), 1 + random::bits(seed, !0) % (len as u64 / 4 + 1));
+    let from_top_bits = |bits: u64| bytemuck::pod_read_unaligned(&bits.to_le_bytes()[8 - size_of::<T>()..]);
+    let item = |at: u64| match random::bits(!seed, at / stretch) % 8 {
+        0 => mixed[(at / stretch) as usize],
+        1 => from_top_bits(1 << 63),
+        2 if !T::DTYPE.is_float() => from_top_bits(u64::MAX >> (seed % 2)),
+        3 if seed.is_multiple_of(3) && at.is_multiple_of(97) => from_top_bits(random::bits(seed, at)),
+        _ => mixed[at as usize],
+    };
+    random::generate(len, item).unwrap()
+}
+
+fn agrees_on_mixtures(device: &Device) {
+    for (seed, dtype) in (0..5).flat_map(|seed| DType::ALL.map(|dtype| (seed, dtype))) {
+        with_dtype!(dtype, T => agrees(device, &mixture::<T>(random::mix(seed) as usize % 40_000, seed)));
+    }
+}
+
 #[test]
 fn cpu_agrees_at_awkward_lengths_and_extremes() {
     agrees_at_awkward_lengths(&Device::Cpu);
     gets_extremes_right(&Device::Cpu);
+    agrees_on_mixtures(&Device::Cpu);
 }
 
 proptest! {
@@ -90,6 +111,7 @@ fn gpu_agrees_at_awkward_lengths_and_extremes() {
     let device = Device::Gpu(Box::new(Gpu::open(0).unwrap()));
     agrees_at_awkward_lengths(&device);
     gets_extremes_right(&device);
+    agrees_on_mixtures(&device);
     // More blocks than one warp sums.
     agrees(&device, &items::<f64>(129 * 4096 + 7, 2));
 }
