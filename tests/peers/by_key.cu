@@ -35,4 +35,5 @@ int main() {
   by_key<float, float>("cub/f32/run512", 1 << 28, 512);
   by_key<int, long long>("cub/i32-to-i64/run4", 1 << 28, 4);
   for (size_t n : {1 << 20, 1 << 28}) by_key<int, long long>("cub/i32-to-i64/run512", n, 512);
+  for (size_t n : {1 << 20, 100 << 20}) by_key<int, long long>("cub/i32-to-i64/run1", n, 1);
 }

@@ -1,4 +1,7 @@
-"""`hpcx reduce-by-key` beside CUB and NumPy."""
+"""`hpcx reduce-by-key` beside CUB and NumPy.
+
+CUB comes with: pip install 'nvidia-cuda-cccl>=13.3'
+"""
 
 import statistics
 from collections.abc import Iterator
@@ -17,10 +20,11 @@ def gpu(bench: Bench) -> Iterator[Row]:
     ceilings = peer_times([bench.cuda_peer("ceilings")])
     launch, read = ceilings["ceiling/empty-kernel", 0], ceilings["ceiling/read", 256 * M]
     us = bench.median_tables(
-        lambda: peer_times([bench.cuda_peer("by_key")]),
+        lambda: peer_times([bench.cub_peer("by_key")]),
         lambda: ours("i32/run512", "--n", "1M,256M"),
         lambda: ours("f32/run512", "--n", "256M", "--dtype", "f32"),
         lambda: ours("i32/run4", "--n", "256M", "--run-length", "4"),
+        lambda: ours("i32/run1", "--n", "1M,100M", "--run-length", "1"),
     )
     for n, dtype, run, sums, target, floor in [
         (256 * M, "i32", 512, "i32", 1.5, 2 * read),
@@ -28,6 +32,8 @@ def gpu(bench: Bench) -> Iterator[Row]:
         (256 * M, "i32", 512, "i32-to-i64", None, 2 * read),
         (256 * M, "i32", 4, "i32-to-i64", 1.2, 2.75 * read),
         (M, "i32", 512, "i32-to-i64", 1.2, launch + read / 128),
+        (100 * M, "i32", 1, "i32-to-i64", 1.0, 5 * read * 100 / 256),
+        (M, "i32", 1, "i32-to-i64", 1.0, launch + read / 128),
     ]:
         work, peer = f"reduce-by-key, {n // M}M {dtype}, runs of {run}", f"CUB, {sums[-3:]} sums"
         yield Row(work, peer, us[f"cub/{sums}/run{run}", n], us[f"{dtype}/run{run}", n], target, floor)

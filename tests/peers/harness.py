@@ -1,5 +1,6 @@
 """What the side-by-side benchmarks share. A topic is a module with `cpu(bench)`, `gpu(bench)` or both."""
 
+import importlib.metadata
 import json
 import statistics
 import subprocess
@@ -83,6 +84,11 @@ class Bench:
         if not program.exists():
             output([*NVCC, f"-arch={self.arch}", HERE / f"{name}.cu", *flags, "-o", program])
         return program
+
+    def cub_peer(self, name: str) -> Path:
+        """The same with the newest CUB, which is faster than nvcc's own: pip install 'nvidia-cuda-cccl>=13.3'"""
+        headers = importlib.metadata.distribution("nvidia-cuda-cccl").locate_file("nvidia/cu13/include/cccl")
+        return self.cuda_peer(name, f"-I{headers}")
 
 
 def peer_times(command: Command) -> dict[tuple[str, int], float]:

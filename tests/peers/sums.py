@@ -1,4 +1,7 @@
-"""`hpcx warpsum` beside CUB and NumPy."""
+"""`hpcx warpsum` beside CUB and NumPy.
+
+CUB comes with: pip install 'nvidia-cuda-cccl>=13.3'
+"""
 
 import statistics
 from collections.abc import Iterator
@@ -16,7 +19,7 @@ def gpu(bench: Bench) -> Iterator[Row]:
     ceilings = peer_times([bench.cuda_peer("ceilings")])
     launch, read = ceilings["ceiling/empty-kernel", 0], ceilings["ceiling/read", 256 * M]
     us = bench.median_tables(
-        lambda: peer_times([bench.cuda_peer("sums")]),
+        lambda: peer_times([bench.cub_peer("sums")]),
         lambda: ours("i32", "--n", "1M,256M"),
         lambda: ours("f32", "--n", "1M,256M", "--dtype", "f32"),
         lambda: ours("per-warp", "--n", "256M", "--per-warp"),
