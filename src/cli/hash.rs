@@ -2,12 +2,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::bench::{self, BenchArgs, DeviceArgs};
+use super::bench::{self, BenchArgs, BenchInputArgs, DeviceArgs};
 use super::files::{InputArgs, OutputArgs, PairArgs};
 use super::{Ui, values};
-use crate::compute::hash::{self, Benchmark, Distribution, LOADS, Mode, Spec};
-use crate::data::{Answer, DType, Field, Keys, Pairs, Reader, Values};
+use crate::compute::hash::{self, Benchmark, Distribution, LOADS, Mode, OwnBenchmark, Spec};
+use crate::data::{Answer, Column, DType, Field, Keys, Pairs, Reader, Values};
 use crate::error::{Result, Status, bail};
+use crate::input::require_intact_inputs;
 use crate::sink::Sink;
 
 const DEFAULT_N: usize = 16 << 20;
@@ -50,11 +51,19 @@ pub struct Args {
     output: OutputArgs,
     #[command(flatten)]
     bench: BenchArgs,
+    #[command(flatten)]
+    bench_input: BenchInputArgs,
 
     /// The benchmark's keys: distinct and random, `j << 40`, eight copies of each, or all the same
     #[arg(long, value_name = "KIND", help_heading = bench::HEADING, default_value = "uniform", ignore_case = true)]
     #[arg(conflicts_with_all = ["file", "keys"], value_parser = values::one_of(&Distribution::ALL))]
     distribution: Distribution,
+}
+
+impl Args {
+    fn has_queries(&self) -> bool {
+        self.query.is_some() || !self.get.is_empty()
+    }
 }
 
 fn load(text: &str) -> Result<f64, String> {
@@ -64,7 +73,8 @@ fn load(text: &str) -> Result<f64, String> {
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     let spec = Spec { mode: args.mode, load: args.load };
-    match (args.pairs.source(args.file.as_deref())?, args.query.is_some() || !args.get.is_empty()) {
+    match (args.pairs.source(args.file.as_deref())?, args.has_queries()) {
+        (Some(pairs), _) if args.bench_input.wanted => benchmark_file(&args, spec, pairs, ui)?,
         (Some(pairs), true) => look_up(&args, spec, pairs, ui)?,
         (Some(_), false) => bail!("there is nothing to look up"; "add --query FILE or --get KEY"),
         (None, true) => {
@@ -75,7 +85,8 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     Ok(Status::Yes)
 }
 
-fn look_up(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
+/// The keys, the values and the queries.
+fn read(args: &Args, pairs: Pairs, ui: &Ui) -> Result<(Keys, Option<Column>, Keys)> {
     let paths = match pairs {
         Pairs::Table { path, .. } => [Some(path), None],
         Pairs::Files { keys, values } => [Some(keys), values],
@@ -84,11 +95,16 @@ fn look_up(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
     if args.query.as_deref() == stdin && paths.contains(&stdin) {
         bail!("the pairs and the queries cannot both be stdin"; "put one of them in a file, or use --get KEY");
     }
-    let mut output = args.output.start(ui, 2)?;
     let reader = args.pairs.reader(&args.input, ui);
-    let need = if spec.mode == Mode::Compact { Values::Ignored } else { Values::Required };
-    let (keys, values) = output.read(|| reader.lookup_pairs(pairs, need))?;
-    let (keys, queries) = output.read(|| with_queries(args, keys, reader, ui))?;
+    let need = if args.mode == Mode::Compact { Values::Ignored } else { Values::Required };
+    let (keys, values) = reader.lookup_pairs(pairs, need)?;
+    let (keys, queries) = with_queries(args, keys, reader, ui)?;
+    Ok((keys, values, queries))
+}
+
+fn look_up(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
+    let mut output = args.output.start(ui, 2)?;
+    let (keys, values, queries) = output.read(|| read(args, pairs, ui))?;
 
     let (pair_count, query_count) = (keys.ids.len(), queries.ids.len());
     let device = args.device.device.for_job(hash::job(spec, &keys.ids, values.as_ref(), query_count), ui)?;
@@ -120,6 +136,22 @@ fn with_queries(args: &Args, keys: Keys, reader: Reader, ui: &Ui) -> Result<(Key
         ui.warn(&format!("every key is an integer, but the query {word:?} is not spelt as one, so it is missing"));
     }
     keys.unify(queries)
+}
+
+fn benchmark_file(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
+    let (keys, values, queries) = read(args, pairs, ui)?;
+    let benchmark = OwnBenchmark {
+        spec,
+        keys: &keys.ids,
+        values: values.as_ref(),
+        queries: args.has_queries().then_some(&queries.ids),
+        seed: args.bench.seed,
+        sampler: args.bench.sampler(),
+    };
+    let (table, measurements) = args.device.device.benchmark(ui, |device| hash::benchmark_on(device, &benchmark))?;
+    require_intact_inputs()?;
+    let measurements: Vec<_> = measurements.into_iter().map(|measured| bench::of_input(pairs, measured)).collect();
+    ui.benchmark("hash", json!({"tables": [table]}), &measurements)
 }
 
 fn benchmark(args: &Args, spec: Spec, ui: &Ui) -> Result<()> {

@@ -143,9 +143,37 @@ fn the_benchmark_reports_build_hit_and_miss() {
     benchmarks("--n 5001,0,1 --device cpu");
 }
 
+fn benchmarks_a_file(device: &str) {
+    let scratch = Scratch::new();
+    scratch.write("jobs.csv", "node,job\nn2,70\nn1,71\nn2,72\n");
+    scratch.write("keys.bin", [9u32, 4, 9].map(u32::to_le_bytes).concat());
+    scratch.write("empty.csv", "");
+    let measured = |flags: &str| {
+        let report = scratch.run(&format!("hash {flags} --bench --trials 1 --json --device {device}")).json();
+        let brief = |m: &serde_json::Value| json!([m["name"], m["items"], m["params"]["input"], m["params"]["dtype"]]);
+        json!(report["measurements"].as_array().unwrap().iter().map(brief).collect::<Vec<_>>())
+    };
+    for mode in ["map", "multi", "compact"] {
+        let asked = measured(&format!("jobs.csv --get n2 --get n9 --mode {mode} --value-dtype u32"));
+        assert_eq!(
+            json!([asked[0][0], asked[0][1], asked[1][0], asked[1][1]]),
+            json!(["hash-build", 3, "hash-query", 2])
+        );
+    }
+    let expected = json!([["hash-build", 3, "keys.bin", "u32"], ["hash-hit", 3, "keys.bin", "u32"]]);
+    assert_eq!(measured("--keys ./keys.bin --values keys.bin --dtype u32"), expected);
+    assert_eq!(measured("empty.csv")[1][1], 0);
+}
+
+#[test]
+fn bench_times_the_pairs_of_a_file() {
+    benchmarks_a_file("cpu");
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_answers_files_and_benchmarks() {
+    benchmarks_a_file("gpu");
     answers_in_each_mode("gpu");
     reserves_nothing("gpu");
     run("hash --n 0,1,3001 --device gpu --mode multi --distribution repeated --trials 1").ok();

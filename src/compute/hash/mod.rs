@@ -6,13 +6,16 @@
 mod bench;
 mod cpu;
 mod gpu;
+mod own;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod trial;
+mod tuning;
 mod word;
 mod workload;
 
-pub use bench::{Benchmark, benchmark};
+pub use bench::{Benchmark, OwnBenchmark, benchmark, benchmark_on};
 pub use rows::{job, look_up};
 pub use workload::Distribution;
 

@@ -1,31 +1,28 @@
 // What `compact` and `multi` add to a table whose values are the keys' first rows.
 #include "table.cuh"
 
-constexpr u32 THREADS = 256;
+static_assert(MARKED_ROWS == 8 * sizeof(Marks::firsts), "a row has a bit");
 
-// For 32 rows: which are a key's first, and how many first rows the block has before them.
-struct alignas(8) Marks {
-  u32 firsts, before;
-};
+INLINE u32 mark_of(u32 row) { return 1u << row % MARKED_ROWS; }
 
-INLINE u64 this_thread() { return (u64)blockIdx.x * THREADS + threadIdx.x; }
+INLINE u64 this_thread() { return (u64)blockIdx.x * MODE_THREADS + threadIdx.x; }
 
 template <class W> INLINE void mark(const Bucket<W> *table, const Totals *totals, Marks *marks) {
   if (this_thread() >= totals->buckets) return;
   Window<W> rows = table[this_thread()].values;
 #pragma unroll
-  for (u32 i = 0; i < SLOTS; i++) atomicOr(&marks[rows.at[i] / 32].firsts, 1u << rows.at[i] % 32);
+  for (u32 i = 0; i < SLOTS; i++) atomicOr(&marks[rows.at[i] / MARKED_ROWS].firsts, mark_of(rows.at[i]));
 }
 
 // Leaves in `blocks` how many first rows come before each block's. `marks` fills whole blocks.
-extern "C" __global__ void __launch_bounds__(THREADS) tally(Marks *marks, u32 *blocks, u32 *arrivals) {
+extern "C" __global__ void __launch_bounds__(MODE_THREADS) tally(Marks *marks, u32 *blocks, u32 *arrivals) {
   u32 total, before = 0;
-  marks[this_thread()].before = block_exclusive_sum<THREADS>((u32)__popc(marks[this_thread()].firsts), total);
+  marks[this_thread()].before = block_exclusive_sum<MODE_THREADS>((u32)__popc(marks[this_thread()].firsts), total);
   if (threadIdx.x == 0) blocks[blockIdx.x] = total;
   if (!is_last_block(arrivals)) return;
-  for (u32 first = 0; first < gridDim.x; first += THREADS, before += total) {
+  for (u32 first = 0; first < gridDim.x; first += MODE_THREADS, before += total) {
     u32 block = first + threadIdx.x;
-    u32 within = block_exclusive_sum<THREADS>(block < gridDim.x ? __ldcg(blocks + block) : 0, total);
+    u32 within = block_exclusive_sum<MODE_THREADS>(block < gridDim.x ? __ldcg(blocks + block) : 0, total);
     if (block < gridDim.x) blocks[block] = before + within;
   }
 }
@@ -37,8 +34,8 @@ template <class W> INLINE void renumber(Bucket<W> *table, const Totals *totals, 
 #pragma unroll
   for (u32 i = 0; i < SLOTS; i++) {
     u32 row = (u32)rows.at[i];
-    Marks near = marks[row / 32];
-    rows.at[i] = blocks[row / 32 / THREADS] + near.before + __popc(near.firsts & ((1u << row % 32) - 1));
+    Marks near = marks[row / MARKED_ROWS];
+    rows.at[i] = blocks[row / MARKED_ROWS / MODE_THREADS] + near.before + __popc(near.firsts & (mark_of(row) - 1));
   }
   table[this_thread()].values = rows;
 }
@@ -59,7 +56,7 @@ template <class W> INLINE void count_values(const W *starts, const u8 *found, u3
   if (u64 query = this_thread(); query < n) counts[query] = found[query] ? lengths[starts[query]] : 0;
 }
 
-#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
+#define KERNEL extern "C" __global__ void __launch_bounds__(MODE_THREADS)
 #define KERNELS(W)                                                                                          \
   KERNEL mark_##W(const Bucket<W> *table, const Totals *totals, Marks *marks) { mark(table, totals, marks); } \
   KERNEL renumber_##W(Bucket<W> *table, const Totals *totals, const Marks *marks, const u32 *blocks) {      \

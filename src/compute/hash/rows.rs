@@ -41,7 +41,7 @@ pub fn job(spec: Spec, keys: &Column, values: Option<&Column>, queries: usize) -
     }
 }
 
-fn is_wide(keys: &Column, values: Option<&Column>) -> bool {
+pub fn is_wide(keys: &Column, values: Option<&Column>) -> bool {
     [Some(keys), values].into_iter().flatten().any(|column| column.dtype().size() == 8)
         || keys.len() > u32::MAX as usize
 }

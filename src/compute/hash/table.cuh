@@ -7,8 +7,7 @@
 // So no slot is ever empty, no key is reserved, and a bucket shows which way a search goes on.
 #pragma once
 #include "device/block.cuh"
-
-constexpr u32 SLOTS = 4;
+#include "tuning.cuh"
 
 template <class W> struct alignas(16) Window {
   W at[SLOTS];
@@ -16,17 +15,6 @@ template <class W> struct alignas(16) Window {
 
 template <class W> struct Bucket {
   Window<W> remainders, values;
-};
-
-// Where a slice's buckets are. A slice without keys has none.
-struct alignas(8) Slice {
-  u32 first, buckets;
-};
-
-struct Totals {
-  u32 buckets, keys;
-  // Set where a slice has more keys than fit. The host then starts again, with more slices.
-  u32 full;
 };
 
 INLINE u32 hash_of(u32 key, u64 seed) {

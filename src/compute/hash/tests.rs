@@ -18,7 +18,11 @@ struct Case<W> {
 impl<W: Word> Case<W> {
     /// `key` maps random bits to a key. About half of the queries are keys of the pairs.
     fn new(len: usize, seed: u64, key: impl Fn(u64) -> u64 + Sync) -> Self {
-        let keys = random::generate(len, |row| W::cut(key(random::bits(seed, row)))).unwrap();
+        Self::with_keys(random::generate(len, |row| W::cut(key(random::bits(seed, row)))).unwrap(), seed)
+    }
+
+    fn with_keys(keys: Vec<W>, seed: u64) -> Self {
+        let len = keys.len();
         let extremes = [0, 1, u64::MAX, u64::MAX - 1, 1 << 31, 1 << 63, u64::MAX >> 1, u32::MAX.into()].map(W::cut);
         let mut queries: Vec<W> = random::uniform(len.min(5000), !seed).unwrap();
         queries.extend(extremes.iter().chain(&keys).copied().collect::<std::collections::BTreeSet<W>>());
@@ -64,7 +68,10 @@ impl<W: Word> Case<W> {
     /// Asks directly in several batches, and then through bins.
     fn on_gpu(&self, gpu: &Gpu, mode: Mode, plan: gpu::Plan) {
         let pairs = gpu::Pairs::upload(gpu, mode, &self.keys, self.values(mode)).unwrap();
-        let table = gpu::Builder::build(gpu, plan, &pairs).unwrap().finish().unwrap();
+        let builder = gpu::Builder::build(gpu, plan, &pairs).unwrap();
+        // A builder must leave its scratch fit for another build.
+        (0..self.keys.len() % 3).for_each(|_| builder.queue().unwrap());
+        let table = builder.finish().unwrap();
         let n = self.queries.len();
         let (mut direct, mut binned) = (Answers::new(mode, n), Answers::new(mode, n));
         table.find(&self.queries, &mut direct, n / 2 + 1).unwrap();
@@ -79,6 +86,23 @@ impl<W: Word> Case<W> {
 
     fn plan(&self, load: f64) -> gpu::Plan {
         gpu::Plan::new::<W>(self.keys.len(), load).unwrap()
+    }
+
+    /// The quickest route, and each that the plan would take for more pairs.
+    fn on_every_route(&self, gpu: &Gpu, mode: Mode, load: f64, slices: usize) {
+        let plan = self.plan(load).with_slices(slices).unwrap();
+        let gathered = |tile| gpu::Plan { route: gpu::Route::Gathered { tile }, ..plan.clone() };
+        self.on_gpu(gpu, mode, gathered(tuning::TILE_THREADS));
+        self.on_gpu(gpu, mode, gathered(plan.long_tile()));
+        self.on_gpu(gpu, mode, plan.clone().partitioned(slices, 512).unwrap());
+        self.on_gpu(gpu, mode, plan);
+    }
+
+    /// Stretches of random lengths, each of a shape of its own.
+    fn mixture(len: usize, seed: u64) -> Self {
+        let stretch = 1 + random::bits(seed, 0) % (len as u64 / 2 + 1);
+        let shape = |row: u64| SHAPES[random::bits(seed, 1 + row / stretch) as usize % SHAPES.len()];
+        Self::with_keys(random::generate(len, |row| W::cut(shape(row)(random::bits(!seed, row)))).unwrap(), seed)
     }
 }
 
@@ -108,7 +132,7 @@ proptest! {
 
     #[test]
     fn a_plan_has_enough_slices_and_few_to_spare(slices in 1..1_000_000usize) {
-        let plan = gpu::Plan::new::<u32>(0, 0.5).unwrap().with_slices(slices, 512).unwrap();
+        let plan = gpu::Plan::new::<u32>(0, 0.5).unwrap().partitioned(slices, 512).unwrap();
         prop_assert!((slices..slices + slices / 10 + 2).contains(&plan.slices()), "{plan:?}");
         prop_assert!(plan.bins.iter().all(|bins| bins % 2 == 0 && *bins <= 512), "{plan:?}");
     }
@@ -143,6 +167,28 @@ fn the_benchmark_notices_each_kind_of_wrong_answer() {
 }
 
 #[test]
+fn the_check_of_own_pairs_notices_each_kind_of_wrong_answer() {
+    let case = Case::<u32>::mixture(3000, 1);
+    for mode in Mode::ALL {
+        let table = cpu::Table::build(Spec { mode, load: 0.5 }, &case.keys, case.values(mode));
+        let sorted = own::SortedPairs::new(mode, &case.keys, case.values(mode));
+        assert_eq!(sorted.distinct_keys().len(), table.distinct_keys());
+        let passes = |damage: &dyn Fn(&mut Answers<u32>, &mut [u32])| {
+            let (mut answers, mut grouped) = (Answers::new(mode, case.queries.len()), table.grouped.clone());
+            table.find(&case.queries, &mut answers);
+            damage(&mut answers, &mut grouped);
+            sorted.check(&case.queries, &answers, &grouped, usize::MAX).is_ok()
+        };
+        assert!(passes(&|_, _| {}));
+        for at in 0..12 {
+            assert!(!passes(&|answers, _| answers.found[at] ^= 1) && !passes(&|answers, _| answers.values[at] ^= 1));
+            assert!(mode != Mode::Multi || !passes(&|answers, _| answers.counts[at] += 1));
+            assert!(mode != Mode::Multi || !passes(&|_, grouped| grouped[at * 250] ^= 1));
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_with_a_naive_table_at_awkward_lengths() {
     let gpu = Gpu::open(0).unwrap();
@@ -166,11 +212,65 @@ fn gpu_agrees_on_skewed_keys_through_several_levels() {
         let most_bins = [512, 4, 2][(index + index / 3) % 3];
         if index % 2 == 0 {
             let case = Case::<u32>::new(16_000, 3, shape);
-            case.on_gpu(&gpu, mode, case.plan(0.9).with_slices(8, most_bins).unwrap());
+            case.on_gpu(&gpu, mode, case.plan(0.9).partitioned(8, most_bins).unwrap());
         } else {
             let case = Case::<u64>::new(8000, 4, shape);
-            case.on_gpu(&gpu, mode, case.plan(0.5).with_slices(8, most_bins).unwrap());
+            case.on_gpu(&gpu, mode, case.plan(0.5).partitioned(8, most_bins).unwrap());
         }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_agrees_on_mixtures_of_shapes_by_every_route() {
+    let gpu = Gpu::open(0).unwrap();
+    for seed in 0..6 {
+        let (mode, load) = (Mode::ALL[seed as usize % 3], [0.5, 0.95, 0.3][seed as usize / 2]);
+        let (len, slices) = (random::mix(seed) as usize % 16_000, 2 + random::mix(!seed) as usize % 20);
+        if seed % 2 == 0 {
+            Case::<u32>::mixture(len, seed).on_every_route(&gpu, mode, load, slices);
+        } else {
+            Case::<u64>::mixture(len / 2, seed).on_every_route(&gpu, mode, load, slices);
+        }
+    }
+    for len in [1, 1024, 8193] {
+        Case::<u32>::new(len, 1, SHAPES[0]).on_every_route(&gpu, Mode::Map, 0.5, 4);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_frequent_queries_spill_from_their_bins() {
+    fn spills<W: Word>(gpu: &Gpu, seed: u64, bins: usize) {
+        let mut case = Case::<W>::mixture(5000, seed);
+        case.queries = Case::<W>::mixture(45_000, seed).keys;
+        case.queries[9000..40_000].iter_mut().step_by(1 + seed as usize % 2).for_each(|query| *query = case.keys[7]);
+        let table = gpu::build(gpu, Spec { mode: Mode::Map, load: 0.5 }, &case.keys, &case.values).unwrap();
+        let (n, mut answers) = (case.queries.len(), Answers::new(Mode::Map, case.queries.len()));
+        let finder = gpu::Finder::with_bins(&table, n, Some(bins)).unwrap();
+        gpu.write(finder.queries.span(), &case.queries).unwrap();
+        finder.queue(n).unwrap();
+        finder.read(&mut answers, 0..n).unwrap();
+        case.check(Mode::Map, table.distinct_keys(), &answers, &[]);
+    }
+    let gpu = Gpu::open(0).unwrap();
+    spills::<u32>(&gpu, 0, 3);
+    spills::<u32>(&gpu, 1, 40);
+    spills::<u64>(&gpu, 2, 7);
+}
+
+#[test]
+#[ignore = "needs a real GPU, to be quick"]
+fn gpu_huge_mixtures_agree_where_routes_change() {
+    let gpu = Gpu::open(0).unwrap();
+    for (seed, len) in (0..).zip([8192, 8193, 16_384, 16_385, 262_144, 262_145, 1 << 20, (1 << 20) + 1]) {
+        let (narrow, wide) = (Case::<u32>::mixture(len, seed), Case::<u64>::mixture(len, seed));
+        narrow.on_gpu(&gpu, Mode::ALL[seed as usize % 3], narrow.plan(0.5));
+        wide.on_gpu(&gpu, Mode::ALL[(seed as usize + 1) % 3], wide.plan(0.9));
+    }
+    let case = Case::<u32>::mixture(100_000, 9);
+    for slices in [4092, 4094, 4095] {
+        case.on_gpu(&gpu, Mode::Map, case.plan(0.5).with_slices(slices).unwrap());
     }
 }
 
@@ -178,7 +278,7 @@ fn gpu_agrees_on_skewed_keys_through_several_levels() {
 #[ignore = "needs a GPU, with 2 GiB of its memory"]
 fn gpu_huge_numbers_of_slices_take_three_levels() {
     let (gpu, case) = (Gpu::open(0).unwrap(), Case::<u32>::new(300_000, 6, SHAPES[5]));
-    case.on_gpu(&gpu, Mode::Map, case.plan(0.5).with_slices(300_000, 512).unwrap());
+    case.on_gpu(&gpu, Mode::Map, case.plan(0.5).with_slices(300_000).unwrap());
 }
 
 #[test]
@@ -186,7 +286,7 @@ fn gpu_huge_numbers_of_slices_take_three_levels() {
 fn gpu_grows_a_full_table() {
     let (gpu, case) = (Gpu::open(0).unwrap(), Case::<u32>::new(20_000, 5, SHAPES[0]));
     for mode in Mode::ALL {
-        case.on_gpu(&gpu, mode, case.plan(0.95).with_slices(2, 512).unwrap());
+        case.on_gpu(&gpu, mode, case.plan(0.95).partitioned(2, 512).unwrap());
     }
 }
 

@@ -1,19 +1,19 @@
 //! Builds a table from pairs that are on the GPU.
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 
 use super::modes::{Grouper, Numberer};
-use super::partition::{Partitioner, Sliced, optional};
-use super::{BUCKET_WORDS, Plan, Table, Totals, kernel};
+use super::routes::Slicer;
+use super::{BUCKET_WORDS, Plan, Table};
+use crate::compute::hash::tuning::{Target, Totals};
 use crate::compute::hash::{Mode, Word};
-use crate::device::{Buffer, Gpu, Kernel, Module, Span, module};
+use crate::device::{Buffer, Gpu, Span};
 use crate::error::{Error, Result};
 
-static KERNELS: Module = module!("hash_build");
-
-/// A block has a thread for each word of this.
-const BLOCK_BYTES: usize = 2048;
-const TOTALS: usize = size_of::<Totals>() / size_of::<u32>();
+/// The values of [`Target::row_flip`].
+const LAST_ROW_WINS: u32 = 0;
+const FIRST_ROW_WINS: u32 = !0;
 /// A slice is full less than once in 10^10 builds, so a GPU that says so this often is wrong.
 const MOST_TRIES: usize = 8;
 
@@ -40,10 +40,10 @@ pub struct Builder<'a, 's, W: Word> {
     table: Table<'a, W>,
     plan: Plan,
     pairs: &'s Pairs<W>,
-    /// The totals, and then the partitioner's counters, so that one fill clears them all.
-    counters: Buffer<u32>,
-    partitioner: Partitioner<'a, W>,
-    build: Kernel<'a>,
+    /// Builds take these two by turns, and each clears the other's, which saves a launch.
+    totals: Buffer<Totals>,
+    builds: Cell<usize>,
+    slicer: Slicer<'a, W>,
     extra: Extra<'s, W>,
 }
 
@@ -61,7 +61,7 @@ impl<'a: 's, 's, W: Word> Builder<'a, 's, W> {
         for _ in 0..MOST_TRIES {
             let builder = Self::new(gpu, plan, pairs)?;
             builder.queue()?;
-            if builder.totals()?.full == 0 {
+            if builder.read_totals()?.full == 0 {
                 return Ok(builder);
             }
             plan = builder.plan.grown()?;
@@ -87,9 +87,8 @@ impl<'a: 's, 's, W: Word> Builder<'a, 's, W> {
             Mode::Multi => Extra::Multi(Box::new(Grouper::new(gpu, plan.pairs, pairs.sorting.span())?)),
             Mode::Compact => Extra::Compact(Box::new(Numberer::new::<W>(gpu, plan.pairs)?)),
         };
-        let counters = gpu.alloc(TOTALS + Partitioner::<W>::counters(&plan))?;
-        let partitioner = Partitioner::new(gpu, &plan, mode == Mode::Map)?;
-        Ok(Self { table, plan, pairs, counters, partitioner, build: kernel::<W>(gpu, &KERNELS, "build")?, extra })
+        let slicer = Slicer::new(gpu, &plan, mode == Mode::Map)?;
+        Ok(Self { table, plan, pairs, totals: gpu.zeros(2)?, builds: Cell::new(0), slicer, extra })
     }
 
     /// The memory that a build takes beside its pairs and its table.
@@ -99,38 +98,40 @@ impl<'a: 's, 's, W: Word> Builder<'a, 's, W> {
             Mode::Multi => Grouper::<W>::bytes(plan.pairs),
             Mode::Compact => Numberer::bytes(plan.pairs),
         };
-        Partitioner::<W>::bytes(plan, mode == Mode::Map) + extra
+        Slicer::<W>::bytes(plan, mode == Mode::Map) + extra
     }
 
     /// Queues a whole build.
     pub fn queue(&self) -> Result<()> {
         let (table, keys, values) = (&self.table, self.pairs.keys.span(), self.pairs.values.span());
         let none = values.slice(..0);
-        table.gpu.stream.fill(self.counters.span(), 0)?;
+        self.builds.set(self.builds.get() + 1);
         // The other modes start from a table of each key's first row.
         match &self.extra {
-            Extra::Map => self.queue_slices(keys, values, 0),
-            Extra::Multi(grouper) => self.queue_slices(grouper.queue(keys, values, table)?, none, !0),
+            Extra::Map => self.queue_slices(keys, values, LAST_ROW_WINS),
+            Extra::Multi(grouper) => self.queue_slices(grouper.queue(keys, values, table)?, none, FIRST_ROW_WINS),
             Extra::Compact(numberer) => {
-                self.queue_slices(keys, none, !0)?;
-                numberer.queue(table, self.counters.slice(..TOTALS).cast())
+                self.queue_slices(keys, none, FIRST_ROW_WINS)?;
+                numberer.queue(table, self.totals_of(self.builds.get()))
             }
         }
     }
 
-    fn queue_slices(&self, keys: Span<W>, values: Span<W>, flip: u32) -> Result<()> {
-        let (table, counters) = (&self.table, self.counters.slice(TOTALS..));
-        let Sliced { remainders, priorities, values, starts, ends } =
-            self.partitioner.queue(keys, values, table.seed, flip, counters)?;
-        #[rustfmt::skip]
-        // SAFETY: there is a block for each slice, and `Plan::buckets` is the most that they take.
-        unsafe {
-            self.build.launch(table.slices.len(), BLOCK_BYTES / size_of::<W>(), &[
-                &remainders, &priorities, &optional(values), &starts, &ends, &flip, &self.plan.spread,
-                &self.counters, &table.slices, &table.buckets,
-            ])?;
+    fn queue_slices(&self, keys: Span<W>, values: Span<W>, row_flip: u32) -> Result<()> {
+        let target = Target {
+            slices: self.table.slices.span().address(),
+            buckets: self.table.buckets.span().address(),
+            totals: self.totals_of(self.builds.get()).address(),
+            next_totals: self.totals_of(self.builds.get() + 1).address(),
+            buckets_per_key: self.plan.buckets_per_key,
+            row_flip,
         };
-        Ok(())
+        // SAFETY: the table was made for the plan.
+        unsafe { self.slicer.queue(keys, values, self.table.seed, target) }
+    }
+
+    fn totals_of(&self, build: usize) -> Span<'_, Totals> {
+        self.totals.slice(build % 2..=build % 2)
     }
 
     /// Overwrites the table, so that a later build that writes nothing is caught.
@@ -139,12 +140,12 @@ impl<'a: 's, 's, W: Word> Builder<'a, 's, W> {
         [buckets, grouped].into_iter().try_for_each(|words| gpu.stream.fill(words.span(), 0xFF))
     }
 
-    fn totals(&self) -> Result<Totals> {
-        Ok(self.table.gpu.download(self.counters.slice(..TOTALS).cast())?[0])
+    fn read_totals(&self) -> Result<Totals> {
+        Ok(self.table.gpu.download(self.totals_of(self.builds.get()))?[0])
     }
 
     /// Waits for the build, and frees its scratch.
     pub fn finish(self) -> Result<Table<'a, W>> {
-        Ok(Table { totals: self.totals()?, ..self.table })
+        Ok(Table { totals: self.read_totals()?, ..self.table })
     }
 }

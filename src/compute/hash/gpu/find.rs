@@ -1,17 +1,20 @@
-//! Launches lookup.cu, which answers a batch of queries.
+//! Answers a batch of queries: straight from the table (direct.cu), or by way of bins (binned.cu).
 
 use std::ops::Range;
 
-use super::partition::{Allotter, Source};
-use super::{MOST_BINS, TILE_BYTES, TILE_THREADS, Table, kernel, modes, tile};
+use super::{TILE_BYTES, Table, full_tile, kernel, modes};
+use crate::compute::hash::tuning::{BLOCK_QUERIES, Bins, MOST_BINS, PROBE_THREADS, Run, TILE_THREADS};
 use crate::compute::hash::{Answers, Mode, Word};
-use crate::device::{Buffer, Kernel, Module, Span, module};
+use crate::device::{Buffer, ByValue, Kernel, Module, Span, module};
 use crate::error::Result;
 
-static KERNELS: Module = module!("hash_lookup");
+static DIRECT: Module = module!("hash_direct");
+static BINNED: Module = module!("hash_binned");
 
-const PROBE_THREADS: usize = 256;
-const PROBES_IN_BLOCK: usize = 4 * PROBE_THREADS;
+/// The most queries that are in the bins at once, so that the bins and their spill have under 2^32 words.
+const MOST_BINNED: usize = 1 << 30;
+/// A bin has room for this share more than an even split would bring it.
+const SPARE_ROOM: f64 = 1.0 / 32.0;
 
 /// Room for a batch of queries and their answers.
 pub struct Finder<'t, W> {
@@ -20,34 +23,94 @@ pub struct Finder<'t, W> {
     values: Buffer<W>,
     found: Buffer<u8>,
     counts: Buffer<W>,
-    probe: Kernel<'t>,
-    binned: Option<Binned<'t, W>>,
+    method: Method<'t, W>,
+}
+
+enum Method<'a, W> {
+    Direct(Kernel<'a>),
+    Binned(Box<Binner<'a, W>>),
 }
 
 /// What it takes to sort the queries by the part of the table that they need, and the answers back.
-struct Binned<'a, W> {
-    allotter: Allotter<'a>,
+struct Binner<'a, W> {
     spread: Kernel<'a>,
+    probe: Kernel<'a>,
     collect: Kernel<'a>,
-    counters: Buffer<u32>,
-    starts: Buffer<u32>,
-    /// Hashes, and then the values that were found for them.
+    /// How far ahead `spread` and `collect` prefetch.
+    tiles_ahead: u32,
+    spill_blocks: usize,
+    cursors: Buffer<u32>,
     words: Buffer<W>,
-    found: Buffer<u8>,
+    found: Buffer<u32>,
     places: Buffer<u16>,
-    runs: Buffer<u64>,
+    runs: Buffer<Run>,
+}
+
+fn bin_room(queries: usize, bins: usize) -> usize {
+    ((queries as f64 * (1.0 + SPARE_ROOM) / bins as f64) as usize).next_multiple_of(BLOCK_QUERIES)
+}
+
+/// The bins, and a spill that could take every query.
+fn binned_words(queries: usize, bins: usize) -> usize {
+    bins * bin_room(queries, bins) + queries.next_multiple_of(BLOCK_QUERIES)
 }
 
 /// The most memory that a batch takes beside its queries and answers.
 pub fn scratch_bytes<W>(batch: usize) -> usize {
-    batch * (size_of::<W>() + 1 + size_of::<u16>()) + (batch.div_ceil(tile::<W>()) + 1) * MOST_BINS * size_of::<u64>()
+    let queries = batch.min(MOST_BINNED);
+    let words = binned_words(queries, 1) + MOST_BINS * BLOCK_QUERIES;
+    let runs = (queries.div_ceil(full_tile(size_of::<W>())) + 1) * MOST_BINS;
+    words * size_of::<W>() + words / 8 + queries * size_of::<u16>() + runs * size_of::<Run>()
+}
+
+impl<'a, W: Word> Binner<'a, W> {
+    fn new(table: &Table<'a, W>, queries: usize, bins: usize) -> Result<Self> {
+        let (gpu, words) = (table.gpu, binned_words(queries, bins));
+        let spread = kernel::<W>(gpu, &BINNED, "spread")?.with_shared(TILE_BYTES)?;
+        let probe = kernel::<W>(gpu, &BINNED, "probe")?;
+        Ok(Self {
+            tiles_ahead: spread.blocks_ahead(TILE_THREADS, TILE_BYTES)? as u32,
+            spill_blocks: probe.resident_blocks(PROBE_THREADS)?,
+            spread,
+            probe,
+            collect: kernel::<W>(gpu, &BINNED, "collect")?.with_shared(TILE_BYTES)?,
+            cursors: gpu.alloc(bins + 1)?,
+            words: gpu.alloc(words)?,
+            found: gpu.alloc(words / u32::BITS as usize)?,
+            places: gpu.alloc(queries)?,
+            runs: gpu.alloc(queries.div_ceil(full_tile(size_of::<W>())) * bins)?,
+        })
+    }
+
+    fn queue(&self, table: &Table<W>, queries: Span<W>, values: Span<W>, found: Span<u8>) -> Result<()> {
+        let Self { places, runs, tiles_ahead, .. } = self;
+        let (n, tiles) = (queries.len() as u32, queries.len().div_ceil(full_tile(size_of::<W>())));
+        let (count, slices) = (self.cursors.len() - 1, table.slices.len() as u32);
+        let room = bin_room(queries.len(), count);
+        assert!(queries.len() <= places.len());
+        let bins = ByValue(Bins {
+            cursors: self.cursors.span().address(),
+            words: self.words.span().address(),
+            found: self.found.span().address(),
+            count: count as u32,
+            room: room as u32,
+        });
+        table.gpu.stream.fill(self.cursors.span(), 0)?;
+        // SAFETY: the spill has room for every query, each query has a place, and each tile its runs. Any word is a
+        // hash that the table can be asked for.
+        unsafe {
+            self.spread.launch(tiles, TILE_THREADS, &[&queries, &n, &table.seed, &bins, tiles_ahead, places, runs])?;
+            let blocks = count * room / BLOCK_QUERIES + self.spill_blocks;
+            self.probe.launch(blocks, PROBE_THREADS, &[&bins, &table.slices, &slices, &table.buckets])?;
+            self.collect.launch(tiles, TILE_THREADS, &[&bins, &n, tiles_ahead, places, runs, &values, &found])
+        }
+    }
 }
 
 impl<'t, W: Word> Finder<'t, W> {
     pub fn new(table: &'t Table<W>, batch: usize) -> Result<Self> {
         let (bytes, l2) = (table.bucket_bytes(), table.gpu.info.l2_bytes);
         // Bins pay once the table is well beyond the L2 and the queries are dense enough to share its lines.
-        // On an H100 and a table of 2 GiB, anything from 128 to 512 of them takes the same time.
         let pays = bytes > 2 * l2 && batch * 64 > bytes;
         Self::with_bins(table, batch, pays.then(|| bytes.div_ceil(l2 / 6).min(MOST_BINS)))
     }
@@ -56,18 +119,9 @@ impl<'t, W: Word> Finder<'t, W> {
     pub fn with_bins(table: &'t Table<W>, batch: usize, bins: Option<usize>) -> Result<Self> {
         assert!(batch < u32::MAX as usize);
         let gpu = table.gpu;
-        let binned = |bins: usize| -> Result<_> {
-            Ok(Binned {
-                allotter: Allotter::new::<W>(gpu)?,
-                spread: kernel::<W>(gpu, &KERNELS, "spread")?.with_shared(TILE_BYTES)?,
-                collect: kernel::<W>(gpu, &KERNELS, "collect")?.with_shared(TILE_BYTES)?,
-                counters: gpu.alloc(bins + 1)?,
-                starts: gpu.alloc(bins)?,
-                words: gpu.alloc(batch)?,
-                found: gpu.alloc(batch)?,
-                places: gpu.alloc(batch)?,
-                runs: gpu.alloc(batch.div_ceil(tile::<W>()) * bins)?,
-            })
+        let method = match bins {
+            Some(bins) => Method::Binned(Box::new(Binner::new(table, batch.min(MOST_BINNED), bins)?)),
+            None => Method::Direct(kernel::<W>(gpu, &DIRECT, "probe")?),
         };
         Ok(Self {
             table,
@@ -75,54 +129,34 @@ impl<'t, W: Word> Finder<'t, W> {
             values: gpu.alloc(batch)?,
             found: gpu.alloc(batch)?,
             counts: gpu.alloc(if table.mode == Mode::Multi { batch } else { 0 })?,
-            probe: kernel::<W>(gpu, &KERNELS, "probe")?,
-            binned: bins.map(binned).transpose()?,
+            method,
         })
     }
 
     /// Queues the search for the first `n` queries.
     pub fn queue(&self, n: usize) -> Result<()> {
-        let (queries, values, found) = (self.queries.slice(..n), self.values.slice(..n), self.found.span());
-        match &self.binned {
-            Some(binned) => self.queue_binned(binned, queries)?,
-            None => self.queue_probe(queries, false, values, found)?,
+        let (table, queries, values, found) =
+            (self.table, self.queries.slice(..n), self.values.slice(..n), self.found.slice(..n));
+        match &self.method {
+            #[rustfmt::skip]
+            // SAFETY: the slices name only buckets that were built, and each query has room for its answer.
+            Method::Direct(probe) => unsafe {
+                probe.launch(n.div_ceil(BLOCK_QUERIES), PROBE_THREADS, &[
+                    &queries, &(n as u32), &table.seed, &table.slices, &(table.slices.len() as u32), &table.buckets,
+                    &values, &found,
+                ])?;
+            },
+            Method::Binned(binner) => {
+                let answers = values.chunks(MOST_BINNED).zip(found.chunks(MOST_BINNED));
+                for (queries, (values, found)) in queries.chunks(MOST_BINNED).zip(answers) {
+                    binner.queue(table, queries, values, found)?;
+                }
+            }
         }
-        if self.table.mode == Mode::Multi {
-            modes::queue_counts(self.table, values, found, self.counts.span())?;
+        if table.mode == Mode::Multi {
+            modes::queue_counts(table, values, found, self.counts.span())?;
         }
         Ok(())
-    }
-
-    fn queue_probe(&self, queries: Span<W>, binned: bool, values: Span<W>, found: Span<u8>) -> Result<()> {
-        let (table, n, blocks) = (self.table, queries.len() as u32, queries.len().div_ceil(PROBES_IN_BLOCK));
-        #[rustfmt::skip]
-        // SAFETY: the slices name only buckets that were built, and each query has room for its answer.
-        unsafe {
-            self.probe.launch(blocks, PROBE_THREADS, &[
-                &queries, &n, &u32::from(binned), &table.seed, &table.slices, &(table.slices.len() as u32),
-                &table.buckets, &values, &found,
-            ])?;
-        };
-        Ok(())
-    }
-
-    fn queue_binned(&self, binned: &Binned<W>, queries: Span<W>) -> Result<()> {
-        let Binned { counters, words, found, places, runs, .. } = binned;
-        let (n, tiles, bins) = (queries.len() as u32, queries.len().div_ceil(tile::<W>()), binned.starts.len() as u32);
-        let (words, seed) = (words.slice(..queries.len()), self.table.seed);
-        self.table.gpu.stream.fill(counters.span(), 0)?;
-        let source = Source { keys: queries, seed, segments: None };
-        binned.allotter.queue(source, counters.span(), binned.starts.span(), None)?;
-        // SAFETY: each bin has room for what was counted in it, each query a place, and each tile its runs.
-        unsafe {
-            binned.spread.launch(tiles, TILE_THREADS, &[&queries, &n, &seed, &bins, counters, &words, places, runs])?;
-            self.queue_probe(words, true, words, found.span())?;
-            binned.collect.launch(
-                tiles,
-                TILE_THREADS,
-                &[&words, found, &n, &bins, places, runs, &self.values, &self.found],
-            )
-        }
     }
 
     /// Waits for the search, and puts its answers at `rows`.

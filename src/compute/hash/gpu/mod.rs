@@ -5,43 +5,30 @@ mod find;
 mod modes;
 mod partition;
 mod plan;
+mod routes;
 
 pub use build::{Builder, Pairs};
 pub use find::Finder;
-pub use plan::Plan;
+pub use plan::{Plan, Route};
 
-use bytemuck::{Pod, Zeroable};
-
+use super::tuning::{BUILD_BLOCK_BYTES, SLOTS, Slice, TILE_THREAD_BYTES, TILE_THREADS, Totals};
 use super::{Answers, Mode, Spec, Word};
-use crate::device::{Buffer, Gpu, Kernel, Module};
+use crate::device::{Buffer, Gpu, Kernel, Module, Span};
 use crate::error::Result;
 
 /// How many of a file's queries are on the GPU at a time.
 pub const BATCH: usize = 64 << 20;
 
-// As in table.cuh and tile.cuh.
-const SLOTS: usize = 4;
 const BUCKET_WORDS: usize = 2 * SLOTS;
-const TILE_THREADS: usize = 1024;
-const TILE_BYTES: usize = 56 * TILE_THREADS;
-const MOST_BINS: usize = 512;
+const TILE_BYTES: usize = TILE_THREAD_BYTES * TILE_THREADS;
 /// For a pointer that a kernel can do without.
 const NULL: u64 = 0;
-
-#[repr(C)]
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-struct Totals {
-    buckets: u32,
-    keys: u32,
-    full: u32,
-}
 
 pub struct Table<'a, W> {
     gpu: &'a Gpu,
     mode: Mode,
     seed: u64,
-    /// Each slice's first bucket, and how many it has.
-    slices: Buffer<[u32; 2]>,
+    slices: Buffer<Slice>,
     /// With room for every pair to have a key of its own.
     buckets: Buffer<W>,
     totals: Totals,
@@ -90,7 +77,7 @@ pub fn bytes_for<W: Word>(spec: Spec, pairs: usize, batch: usize) -> Result<u128
     let plan = Plan::new::<W>(pairs, spec.load)?;
     let input = pairs * size_of::<W>() * if spec.mode == Mode::Compact { 1 } else { 2 };
     let grouped = if spec.mode == Mode::Multi { pairs * (size_of::<W>() + size_of::<u32>()) } else { 0 };
-    let table = plan.buckets() * BUCKET_WORDS * size_of::<W>() + plan.slices() * size_of::<[u32; 2]>() + grouped;
+    let table = plan.buckets() * BUCKET_WORDS * size_of::<W>() + plan.slices() * size_of::<Slice>() + grouped;
     let building = input + Builder::<W>::scratch_bytes(spec.mode, &plan);
     let finding =
         batch * size_of::<W>() + Answers::<W>::bytes(spec.mode, batch) as usize + find::scratch_bytes::<W>(batch);
@@ -103,9 +90,18 @@ pub fn build<'a, W: Word>(gpu: &'a Gpu, spec: Spec, keys: &[W], values: &[W]) ->
     Builder::build(gpu, plan, &Pairs::upload(gpu, spec.mode, keys, values)?)?.finish()
 }
 
-/// The items in a tile.
-const fn tile<W>() -> usize {
-    TILE_BYTES / size_of::<W>()
+/// The items in a tile that is split into bins.
+const fn full_tile(word_bytes: usize) -> usize {
+    TILE_BYTES / word_bytes
+}
+
+const fn build_threads(word_bytes: usize) -> usize {
+    BUILD_BLOCK_BYTES / word_bytes
+}
+
+/// The address of values, which need not be there.
+fn optional<W: Word>(values: Span<W>) -> u64 {
+    if values.len() == 0 { NULL } else { values.address() }
 }
 
 /// The version of a kernel for this word.

@@ -1,49 +1,83 @@
-//! How many slices a table has, and in which steps the pairs are split among them.
+//! How many slices a table has, and by which route the pairs reach them.
 
-use super::{MOST_BINS, SLOTS, tile};
+use super::{build_threads, full_tile};
+use crate::compute::hash::tuning::{
+    AIMED_KEYS, FRACTION_BITS, LONG_TILE_THREAD_BYTES, MOST_BINS, PICKED_KEYS, SCANNED_SLICES, SLOTS, TILE_THREADS,
+};
 use crate::error::{Result, bail};
 
-/// The keys that a slice gets on average, in bytes. build.cu has room for a quarter more.
-const SLICE_BYTES: usize = 8192;
 /// Below this load, a slice's buckets would outgrow shared memory before its keys.
 const SPARSE: f64 = 0.5;
-/// [`Plan::spread`] has this many bits after the point.
-const FRACTION_BITS: u32 = 16;
+/// A small table has more slices than it needs, so that more multiprocessors share the work:
+/// up to this many, of at least this many keys.
+const SHARING_SLICES: usize = 128;
+const FEWEST_KEYS: usize = 128;
+/// The last thread of a tile's block also notes the bound that ends the last slice.
+const MOST_GATHERED_SLICES: usize = TILE_THREADS * SCANNED_SLICES - 2;
+/// Tiles are short while there are no more than this.
+const MOST_SHORT_TILES: usize = 256;
+
+/// How a slice's pairs reach the block that builds it. Each has a `.cu` file of its name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    Picked,
+    Gathered { tile: usize },
+    Partitioned,
+}
 
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub pairs: usize,
-    /// Into how many parts each level splits each segment of the one before.
+    pub route: Route,
+    /// Into how many parts each level splits each segment of the one before. Only a partition has several levels.
     pub bins: Vec<usize>,
-    /// The buckets for each key, in fixed point.
-    pub spread: u32,
-    tile: usize,
+    /// In fixed point.
+    pub buckets_per_key: u32,
+    pub word_bytes: usize,
 }
 
 impl Plan {
     pub fn new<W>(pairs: usize, load: f64) -> Result<Self> {
-        let keys_in_slice = (SLICE_BYTES / size_of::<W>()) as f64 * (load / SPARSE).min(1.0);
-        let spread = (f64::from(1 << FRACTION_BITS) / (SLOTS as f64 * load)).ceil() as u32;
-        let plan = Self { pairs, bins: Vec::new(), spread, tile: tile::<W>() };
-        plan.with_slices((pairs as f64 / keys_in_slice).ceil() as usize, MOST_BINS)
+        let word_bytes = size_of::<W>();
+        let keys_in_slice = (AIMED_KEYS * build_threads(word_bytes)) as f64 * (load / SPARSE).min(1.0);
+        let needed = (pairs as f64 / keys_in_slice).ceil() as usize;
+        let buckets_per_key = (f64::from(1 << FRACTION_BITS) / (SLOTS as f64 * load)).ceil() as u32;
+        let plan = Self { pairs, route: Route::Partitioned, bins: Vec::new(), buckets_per_key, word_bytes };
+        plan.with_slices(needed.max((pairs / FEWEST_KEYS).min(SHARING_SLICES)))
     }
 
     /// The plan to try when a slice was full.
     pub fn grown(self) -> Result<Self> {
         let slices = 2 * self.slices();
-        self.with_slices(slices, MOST_BINS)
+        self.with_slices(slices)
+    }
+
+    /// With at least so many slices, by the quickest route.
+    pub fn with_slices(self, slices: usize) -> Result<Self> {
+        let (threads, long_tile) = (build_threads(self.word_bytes), self.long_tile());
+        let route = if self.pairs <= PICKED_KEYS * threads && slices <= 2 * SHARING_SLICES {
+            Route::Picked
+        } else if self.pairs > threads * long_tile || slices > MOST_GATHERED_SLICES {
+            return self.partitioned(slices, MOST_BINS);
+        } else if self.pairs <= MOST_SHORT_TILES.min(threads) * TILE_THREADS {
+            Route::Gathered { tile: TILE_THREADS }
+        } else {
+            Route::Gathered { tile: long_tile }
+        };
+        // Even, so that remainders are, which leaves slice.cuh a word to mean "empty".
+        Ok(Self { route, bins: vec![slices.max(1).next_multiple_of(2)], ..self })
     }
 
     /// With at least so many slices, in as few levels as `most_bins` allows.
-    pub fn with_slices(mut self, slices: usize, most_bins: usize) -> Result<Self> {
+    pub fn partitioned(mut self, slices: usize, most_bins: usize) -> Result<Self> {
         let mut left = slices.max(2);
+        self.route = Route::Partitioned;
         self.bins.clear();
         for levels in (1..=(left - 1).ilog(most_bins) + 1).rev() {
-            // Even, so that remainders are, which leaves build.cu a word to mean "empty".
             let enough = |bins: &usize| bins.saturating_pow(levels) >= left;
-            let bins = (2..most_bins).step_by(2).find(enough).unwrap_or(most_bins);
-            self.bins.push(bins);
-            left = left.div_ceil(bins);
+            let even_bins = (2..most_bins).step_by(2).find(enough).unwrap_or(most_bins);
+            self.bins.push(even_bins);
+            left = left.div_ceil(even_bins);
         }
         // Kernels count rows, places and buckets in 32 bits.
         let fits = |count: usize| count < u32::MAX as usize;
@@ -54,6 +88,10 @@ impl Plan {
             );
         }
         Ok(self)
+    }
+
+    pub fn long_tile(&self) -> usize {
+        TILE_THREADS * LONG_TILE_THREAD_BYTES / self.word_bytes
     }
 
     pub fn slices(&self) -> usize {
@@ -68,11 +106,12 @@ impl Plan {
     /// The places that a level writes to. Its segments start at whole tiles, unless they are the slices.
     pub fn room(&self, level: usize) -> usize {
         let padding = if level + 1 == self.bins.len() { 0 } else { self.segments(level + 1) };
-        (self.pairs.div_ceil(self.tile) + padding) * self.tile
+        let tile = full_tile(self.word_bytes);
+        (self.pairs.div_ceil(tile) + padding) * tile
     }
 
     /// The most buckets that the table can have: each slice may round up.
     pub fn buckets(&self) -> usize {
-        ((self.pairs * self.spread as usize) >> FRACTION_BITS) + self.slices()
+        ((self.pairs * self.buckets_per_key as usize) >> FRACTION_BITS) + self.slices()
     }
 }
