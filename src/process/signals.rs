@@ -1,11 +1,10 @@
-//! Turns SIGINT, SIGTERM and SIGHUP into ordinary code on a thread of their own, started when first needed.
+//! Turns the signals that end a process into ordinary code on a thread of their own, started when first needed.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use nix::libc::{self, c_int};
 use nix::sys::signal::Signal;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 use super::exit::abort;
@@ -13,6 +12,11 @@ use super::{die_of, lock, spawn};
 use crate::error::{Context, Result};
 
 type Handler = Arc<dyn Fn(Signal) + Send + Sync>;
+
+const REQUESTS_TO_STOP: [Signal; 3] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP];
+
+/// These end a process too, as `ulimit -t` and `sbatch --signal` do. A library may have its own use for one.
+const OTHER_ENDS: [Signal; 5] = [Signal::SIGQUIT, Signal::SIGXCPU, Signal::SIGALRM, Signal::SIGUSR1, Signal::SIGUSR2];
 
 static HANDLER: Mutex<Option<Handler>> = Mutex::new(None);
 
@@ -60,7 +64,7 @@ impl Interruption {
 
 /// Lets a write past `ulimit -f` fail like one to a full disk. Unlike ignoring the signal, children do not inherit it.
 pub(super) fn survive_file_limit() {
-    let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
+    let _ = signal_hook::flag::register(libc::SIGXFSZ, Arc::default());
 }
 
 /// Without the thread no clean-up can be promised, so failing to start it ends the process.
@@ -77,24 +81,26 @@ pub(super) fn try_to_supervise() -> &'static Result<()> {
         let mut signals = Signals::new([0; 0]).context("cannot prepare for signals")?;
         let handle = signals.handle();
         spawn(move || signals.forever().flat_map(Signal::try_from).for_each(respond))?;
-        for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)) {
-            handle.add_signal(signal)?;
+        // What the caller has ignored, as nohup does, stays ignored.
+        let requests = REQUESTS_TO_STOP.into_iter().filter(|&signal| action_of(signal) != libc::SIG_IGN);
+        for signal in requests.chain(OTHER_ENDS.into_iter().filter(|&signal| action_of(signal) == libc::SIG_DFL)) {
+            handle.add_signal(signal as c_int)?;
         }
         Ok(())
     })
 }
 
-/// What the caller has ignored, as nohup does, stays ignored.
-fn is_ignored(signal: c_int) -> bool {
+fn action_of(signal: Signal) -> libc::sighandler_t {
     // SAFETY: zeroes are a valid `sigaction`, and with no new action the call changes nothing.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal as c_int, std::ptr::null(), &mut action);
+        action.sa_sigaction
     }
 }
 
 fn respond(signal: Signal) {
-    let handler = lock(&HANDLER).clone();
+    let handler = lock(&HANDLER).clone().filter(|_| REQUESTS_TO_STOP.contains(&signal));
     match handler {
         Some(handler) => handler(signal),
         None => die_of(signal),

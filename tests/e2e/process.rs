@@ -81,6 +81,19 @@ fn a_signal_does_not_wait_for_a_full_pipe() {
 }
 
 #[test]
+fn the_signals_of_limits_and_schedulers_leave_nothing_either() {
+    for signal in [Signal::SIGXCPU, Signal::SIGUSR1] {
+        let scratch = Scratch::new();
+        let mut command = scratch.command("zmq serve ipc://echo");
+        let child = limit(&mut command, Resource::RLIMIT_CORE, 0).stdout(Stdio::null()).spawn().unwrap();
+        eventually("it listens", || scratch.dir().join("echo").exists());
+        kill(Pid::from_raw(child.id() as i32), signal).unwrap();
+        assert_eq!(ended(child).signal(), Some(signal as i32));
+        assert!(!scratch.dir().join("echo").exists(), "{signal}");
+    }
+}
+
+#[test]
 fn an_error_waits_for_a_slow_reader() {
     let (scratch, (mut reader, writer)) = (Scratch::new(), full_pipe());
     let child = scratch.command("radix sort absent.txt").stderr(writer).spawn().unwrap();

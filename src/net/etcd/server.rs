@@ -37,6 +37,9 @@ const OLDEST: [u32; 2] = [3, 4];
 const LAST_WORDS: [&str; 7] =
     ["flag provided", "invalid value", "verifying flags", "verify flags", " C | ", r#""level":"fatal""#, "panic"];
 
+/// How Go's runtime says that it could start no thread, with cgo and without. It has no status of its own for that.
+const NO_THREAD: [&str; 2] = ["pthread_create failed", "failed to create new OS thread"];
+
 pub(super) fn check_version(program: &Path) -> Result<()> {
     const INSTALL: &str = "install etcd 3.4 or later, or name it with --etcd";
     let _watch = Watch::new(format!("asking {} for its version", program.display()));
@@ -58,6 +61,9 @@ pub(super) fn check_version(program: &Path) -> Result<()> {
             Err(Error::unavailable(format!("{} is version {version}", program.display())).hint(INSTALL))
         }
         Some(_) => Ok(()),
+        None if NO_THREAD.iter().any(|words| String::from_utf8_lossy(&output.stderr).contains(words)) => {
+            Err(refusal(ErrorKind::WouldBlock.into())).context(format!("{} cannot start a thread", program.display()))
+        }
         None => {
             Err(Error::unavailable(format!("{} does not answer --version as etcd", program.display())).hint(INSTALL))
         }

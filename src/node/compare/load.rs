@@ -147,7 +147,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     let mut files = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|file| file.to_string_lossy().trim_end_matches(".gz").to_lowercase().ends_with(".json"));
+    files.retain(|file| crate::input::unpacked_name(file).ends_with(".json"));
     if files.is_empty() {
         bail!("the directory has no .json files"; "name the reports themselves");
     }
