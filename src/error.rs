@@ -61,6 +61,8 @@ pub enum Cause {
     WrongLauncher,
     /// Every rank of a group has this error, so one may speak for all.
     Agreed,
+    /// An array holds a type that hpcx does not read, such as complex numbers.
+    ForeignType,
     /// Nothing acts on it, or it came from another version of hpcx.
     #[default]
     #[serde(other)]

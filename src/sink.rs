@@ -10,6 +10,11 @@ pub enum Unit {
 pub trait Sink: Sync {
     fn warn(&self, message: &str);
 
+    /// Tells of something that was done on purpose, and is no cause for doubt.
+    fn note(&self, message: &str) {
+        self.warn(message);
+    }
+
     /// Shows a task of `total` units until the returned value is dropped.
     fn progress(&self, task: &str, total: u64, unit: Unit) -> Box<dyn Progress>;
 }

@@ -12,15 +12,21 @@
 //! ```
 
 use std::ffi::OsString;
+use std::fs::Metadata;
+use std::io::{self, BufWriter, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::{Format, Ui, values};
-use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, TextStyle};
+use crate::data::{Answer, DType, Delimiter, Destination, Dialect, Pairs, Reader, Stored, TextStyle};
 use crate::error::{Error, Result, bail};
-use crate::input::require_intact_inputs;
+use crate::input::{Input, require_intact_inputs};
 use crate::process;
 use crate::spelling::figure;
 
@@ -28,12 +34,12 @@ pub const HEADING: &str = "Files";
 
 #[derive(clap::Args)]
 pub struct InputArgs {
-    /// The type of the items. A .bin file needs it; other files are converted to it
-    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = values::one_of(&DType::ALL))]
-    pub dtype: Option<DType>,
+    /// The type of the items. A .bin file needs it; other files are converted to it. f16 and bf16 are only for .bin
+    #[arg(long, value_name = "TYPE", ignore_case = true, value_parser = values::one_of(&Stored::NAMED))]
+    dtype: Option<Stored>,
 
-    /// What separates the cells of a text table: one character, `tab` or `space` [default: inferred]
-    #[arg(long, value_name = "CHAR", help_heading = HEADING, value_parser = delimiter)]
+    /// What separates the cells of a text table: one or more characters, `tab` or `space` [default: inferred]
+    #[arg(long, value_name = "TEXT", help_heading = HEADING, value_parser = delimiter)]
     delimiter: Option<Delimiter>,
 
     /// The first row of a text table names its columns [default: inferred]
@@ -43,22 +49,67 @@ pub struct InputArgs {
     /// The first row of a text table is data
     #[arg(long, help_heading = HEADING, conflicts_with = "header")]
     no_header: bool,
+
+    /// Read the lines of a text table that start with # as rows
+    #[arg(long, help_heading = HEADING)]
+    no_comments: bool,
+
+    /// Leave out, and count on stderr, the rows whose key or value is empty or a marker such as N/A
+    #[arg(long, help_heading = HEADING)]
+    pub skip_missing: bool,
 }
 
 impl InputArgs {
-    pub fn reader<'a>(&self, ui: &'a Ui) -> Reader<'a> {
-        let header = (self.header || self.no_header).then_some(self.header);
-        let dialect = Dialect { delimiter: self.delimiter, header };
-        Reader { dtype: self.dtype, key_dtype: None, value_dtype: None, dialect, sink: ui }
+    pub fn reader<'a>(&'a self, ui: &'a Ui) -> Reader<'a> {
+        let dialect = Dialect {
+            delimiter: self.delimiter.as_ref(),
+            header: (self.header || self.no_header).then_some(self.header),
+            no_comments: self.no_comments,
+            skip_missing: self.skip_missing,
+        };
+        let (dtype, narrow) = (self.dtype.map(Stored::dtype), self.narrow());
+        Reader { dtype, narrow, key_dtype: None, value_dtype: None, dialect, sink: ui }
+    }
+
+    fn narrow(&self) -> Option<Stored> {
+        self.dtype.filter(|stored| !matches!(stored, Stored::Plain(_)))
+    }
+
+    /// The type of items that come from no file.
+    pub fn dtype(&self) -> Result<Option<DType>> {
+        if let Some(narrow) = self.narrow() {
+            bail!("--dtype {narrow} is only for the items of a .bin file"; "give such a file, or use --dtype f32");
+        }
+        Ok(self.dtype.map(Stored::dtype))
     }
 }
 
 fn delimiter(text: &str) -> Result<Delimiter, String> {
+    let is_mark = |byte: &u8| !byte.is_ascii_alphanumeric() && !b"#.+- ".contains(byte);
     match text.as_bytes() {
         b"space" | b" " => Ok(Delimiter::Spaces),
         b"tab" | b"\\t" | b"\t" => Ok(Delimiter::Byte(b'\t')),
-        &[byte] if !byte.is_ascii_alphanumeric() && !b"\"#.+-\r\n".contains(&byte) => Ok(Delimiter::Byte(byte)),
-        _ => Err("expected tab, space, or one character that is no part of a number, such as , ; or |".to_owned()),
+        bytes if bytes.iter().any(|byte| b"\"\r\n".contains(byte)) => {
+            Err("it cannot hold a quote or a line end".to_owned())
+        }
+        &[byte] if is_mark(&byte) => Ok(Delimiter::Byte(byte)),
+        bytes if bytes.iter().any(is_mark) || bytes.len() > 1 && bytes.iter().all(u8::is_ascii_punctuation) => {
+            Ok(Delimiter::Several(bytes.to_vec()))
+        }
+        _ => Err("expected tab, space, or characters that are no part of a number, such as , | or ::".to_owned()),
+    }
+}
+
+/// Call it after a benchmark. Numbers that wait in a pipe were surely meant to be read.
+pub fn note_unread_pipe(ui: &Ui) {
+    let stdin = io::stdin();
+    let mut polled = [PollFd::new(stdin.as_fd(), PollFlags::POLLIN)];
+    let is_redirected = |file: Metadata| file.file_type().is_fifo() || file.is_file() && file.len() > 0;
+    if Input::Stdin.metadata().is_ok_and(is_redirected)
+        && poll(&mut polled, PollTimeout::ZERO).is_ok()
+        && polled[0].revents().is_some_and(|events| events.contains(PollFlags::POLLIN))
+    {
+        ui.note("this is a benchmark, and stdin was not read; `-` as FILE reads the pipe");
     }
 }
 
@@ -83,7 +134,7 @@ pub struct PairArgs {
 }
 
 impl PairArgs {
-    pub fn reader<'a>(&self, input: &InputArgs, ui: &'a Ui) -> Reader<'a> {
+    pub fn reader<'a>(&self, input: &'a InputArgs, ui: &'a Ui) -> Reader<'a> {
         Reader { key_dtype: self.key_dtype, value_dtype: self.value_dtype, ..input.reader(ui) }
     }
 
@@ -154,6 +205,8 @@ struct Both<A, B> {
     second: B,
 }
 
+type Spell<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
 impl Output<'_> {
     pub fn read<T>(&mut self, work: impl FnOnce() -> T) -> T {
         timed(&mut self.read, work)
@@ -174,23 +227,72 @@ impl Output<'_> {
         self.deliver(command, answer, serde_json::to_value(facts)?)
     }
 
-    fn deliver(self, command: &str, answer: Answer, facts: serde_json::Value) -> Result<()> {
-        require_intact_inputs()?;
-        let (ui, start) = (self.ui, Instant::now());
+    /// Call it before the work, if `flag` makes the answer lines of text.
+    pub fn require_text(&self, flag: &str) -> Result<()> {
+        if self.destination.as_ref().is_some_and(|destination| !destination.is_text()) {
+            bail!("{flag} gives text, which a binary file does not hold"; "write it to a .csv, .tsv or .txt file");
+        }
+        Ok(())
+    }
+
+    /// As [`Output::write`], for so many `rows` that `spell` writes in any format but JSON.
+    pub fn write_lines(
+        self,
+        command: &str,
+        rows: usize,
+        spell: Spell,
+        as_json: &dyn Fn() -> Value,
+        facts: Value,
+    ) -> Result<()> {
+        let start = self.start_writing()?;
+        match &self.destination {
+            Some(destination) => {
+                destination.write(&mut |out| {
+                    let mut out = BufWriter::with_capacity(64 << 10, out);
+                    Ok(spell(&mut out).and_then(|()| out.flush())?)
+                })?;
+                self.report_file(command, destination, rows, facts)?;
+            }
+            None if self.ui.format == Format::Json => {
+                self.ui.json(command, Both { first: facts, second: as_json() }, &[])?
+            }
+            None => self.ui.print_data(spell)?,
+        }
+        self.tell_times(start);
+        Ok(())
+    }
+
+    fn deliver(self, command: &str, answer: Answer, facts: Value) -> Result<()> {
+        let (ui, start) = (self.ui, self.start_writing()?);
         let style = if ui.format == Format::Csv { TextStyle::Csv } else { TextStyle::Plain };
-        process::phase("writing to stdout");
         match &self.destination {
             Some(destination) => {
                 destination.write_answer(&answer, style, ui)?;
-                if ui.format == Format::Json {
-                    let file =
-                        serde_json::json!({"output": destination.path().to_string_lossy(), "rows": answer.rows()});
-                    ui.json(command, Both { first: facts, second: file }, &[])?;
-                }
+                self.report_file(command, destination, answer.rows(), facts)?;
             }
             None if ui.format == Format::Json => ui.json(command, Both { first: facts, second: answer }, &[])?,
             None => ui.print_data(|out| answer.write_text(style, out, &()))?,
         }
+        self.tell_times(start);
+        Ok(())
+    }
+
+    fn start_writing(&self) -> Result<Instant> {
+        require_intact_inputs()?;
+        process::phase("writing to stdout");
+        Ok(Instant::now())
+    }
+
+    fn report_file(&self, command: &str, destination: &Destination, rows: usize, facts: Value) -> Result<()> {
+        if self.ui.format != Format::Json {
+            return Ok(());
+        }
+        let file = serde_json::json!({"output": destination.path().to_string_lossy(), "rows": rows});
+        self.ui.json(command, Both { first: facts, second: file }, &[])
+    }
+
+    /// `start` is when writing began.
+    fn tell_times(&self, start: Instant) {
         if self.time {
             let times = [self.read, self.copy, self.compute.saturating_sub(self.copy), start.elapsed()];
             let [read, copy, compute, write] = times.map(|time| figure(time.as_secs_f64() * 1e3));
@@ -198,7 +300,6 @@ impl Output<'_> {
                 format!("read {read} ms, copy {copy} ms, compute {compute} ms, write {write} ms\n").as_bytes(),
             );
         }
-        Ok(())
     }
 }
 

@@ -3,10 +3,10 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::bench::{self, BenchArgs, BenchInputArgs, DeviceArgs};
-use super::files::{InputArgs, OutputArgs, PairArgs};
+use super::files::{InputArgs, OutputArgs, PairArgs, note_unread_pipe};
 use super::{Ui, values};
 use crate::compute::hash::{self, Benchmark, Distribution, LOADS, Mode, OwnBenchmark, Spec};
-use crate::data::{Answer, Column, DType, Field, Keys, Pairs, Reader, Values};
+use crate::data::{Answer, DType, Field, Keys, Pairs, Reader, Values};
 use crate::error::{Result, Status, bail};
 use crate::input::require_intact_inputs;
 use crate::sink::Sink;
@@ -16,7 +16,7 @@ const DEFAULT_N: usize = 16 << 20;
 /// Build a hash table from keys and values, and look keys up in it
 ///
 /// Prints a key and its value for each query, in query order; a missing key has an empty value.
-/// Keys are integers or text, and none is reserved. Without input it times a build, hits and
+/// Keys and values are numbers or text, and no key is reserved. Without input it times a build, hits and
 /// misses, on 16M pairs of u32 unless --n and --dtype say otherwise.
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +36,10 @@ pub struct Args {
     /// it numbers the distinct keys from 0, in order of first appearance
     #[arg(long, default_value = "map", ignore_case = true, value_parser = values::one_of(&Mode::ALL))]
     mode: Mode,
+
+    /// Keep the values as the file spells them, even if they all look like numbers
+    #[arg(long, conflicts_with_all = ["n", "dtype", "value_dtype"])]
+    text_values: bool,
 
     /// The share of the table's slots that keys may fill, from 0.01 to 0.95
     #[arg(long, value_name = "SHARE", default_value_t = 0.5, value_parser = load)]
@@ -80,13 +84,13 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
         (None, true) => {
             bail!("there are queries but no table"; "give a table as PAIRS, or --keys FILE and --values FILE")
         }
-        (None, false) => benchmark(&args, spec, ui)?,
+        (None, false) => benchmark(&args, spec, ui).map(|()| note_unread_pipe(ui))?,
     }
     Ok(Status::Yes)
 }
 
 /// The keys, the values and the queries.
-fn read(args: &Args, pairs: Pairs, ui: &Ui) -> Result<(Keys, Option<Column>, Keys)> {
+fn read(args: &Args, pairs: Pairs, ui: &Ui) -> Result<(Keys, Option<Keys>, Keys)> {
     let paths = match pairs {
         Pairs::Table { path, .. } => [Some(path), None],
         Pairs::Files { keys, values } => [Some(keys), values],
@@ -97,7 +101,7 @@ fn read(args: &Args, pairs: Pairs, ui: &Ui) -> Result<(Keys, Option<Column>, Key
     }
     let reader = args.pairs.reader(&args.input, ui);
     let need = if args.mode == Mode::Compact { Values::Ignored } else { Values::Required };
-    let (keys, values) = reader.lookup_pairs(pairs, need)?;
+    let (keys, values) = reader.any_pairs(pairs, need, args.text_values)?;
     let (keys, queries) = with_queries(args, keys, reader, ui)?;
     Ok((keys, values, queries))
 }
@@ -105,6 +109,7 @@ fn read(args: &Args, pairs: Pairs, ui: &Ui) -> Result<(Keys, Option<Column>, Key
 fn look_up(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
     let mut output = args.output.start(ui, 2)?;
     let (keys, values, queries) = output.read(|| read(args, pairs, ui))?;
+    let (values, value_words) = values.map(|values| (values.ids, values.dictionary)).unzip();
 
     let (pair_count, query_count) = (keys.ids.len(), queries.ids.len());
     let device = args.device.device.for_job(hash::job(spec, &keys.ids, values.as_ref(), query_count), ui)?;
@@ -119,13 +124,15 @@ fn look_up(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> {
         "device": device.hardware().name,
     });
     let key = Field::column("key", &rows.keys).spelt_by(keys.dictionary.as_deref());
-    output.write("hash", Answer::Columns(&[key, Field::column("value", &rows.values).found(&rows.found)]), facts)
+    let value_words = value_words.flatten();
+    let value = Field::column("value", &rows.values).spelt_by(value_words.as_deref()).found(&rows.found);
+    output.write("hash", Answer::Columns(&[key, value]), facts)
 }
 
 /// The keys and the queries, made comparable.
-fn with_queries(args: &Args, keys: Keys, reader: Reader, ui: &Ui) -> Result<(Keys, Keys)> {
+fn with_queries(args: &Args, mut keys: Keys, reader: Reader, ui: &Ui) -> Result<(Keys, Keys)> {
     let queries = match &args.query {
-        Some(path) => reader.keys(path)?,
+        Some(path) => reader.queries(path, &mut keys)?,
         None => Keys::from_words(&args.get)?,
     };
     // `7.0`, `007` or an unnoticed header would otherwise just be missing.
@@ -143,7 +150,7 @@ fn benchmark_file(args: &Args, spec: Spec, pairs: Pairs, ui: &Ui) -> Result<()> 
     let benchmark = OwnBenchmark {
         spec,
         keys: &keys.ids,
-        values: values.as_ref(),
+        values: values.as_ref().map(|values| &values.ids),
         queries: args.has_queries().then_some(&queries.ids),
         seed: args.bench.seed,
         sampler: args.bench.sampler(),
@@ -159,7 +166,7 @@ fn benchmark(args: &Args, spec: Spec, ui: &Ui) -> Result<()> {
     if args.pairs.key_dtype.or(args.pairs.value_dtype).is_some() {
         bail!("a benchmark's keys and values are of one type"; "use --dtype");
     }
-    let dtype = args.input.dtype.unwrap_or(DType::U32);
+    let dtype = args.input.dtype()?.unwrap_or(DType::U32);
     if dtype.is_float() {
         bail!("keys cannot be of type {dtype}"; "use --dtype u32, i32, u64 or i64");
     }

@@ -3,9 +3,9 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::bench::{BenchArgs, DeviceArgs};
-use super::files::{InputArgs, Output, OutputArgs};
+use super::files::{InputArgs, Output, OutputArgs, note_unread_pipe};
 use super::{Format, Ui, values};
-use crate::compute::matpow::{self, Benchmark, Power, Real};
+use crate::compute::matpow::{self, Benchmark, Power, Real, Vector};
 use crate::data::{Answer, Column, DType, Dialect, Field, Matrix, Reader};
 use crate::error::{Result, Status, bail};
 use crate::spelling::figure;
@@ -19,7 +19,7 @@ const DEFAULT_POWER: u64 = 10_000;
 /// a seeded Markov chain; --n is the side of its matrix (default 1024).
 #[derive(clap::Args)]
 pub struct Args {
-    /// A square f64 or f32 matrix: a 2-D .npy or a text table; `-` is stdin
+    /// A square f64 or f32 matrix: a text table, a 2-D .npy, or one of a .safetensors or .npz file; `-` is stdin
     #[arg(conflicts_with = "n", requires = "power")]
     file: Option<PathBuf>,
 
@@ -30,6 +30,14 @@ pub struct Args {
     /// Print the power times this column vector, an item a line
     #[arg(long, value_name = "FILE", requires = "file", conflicts_with = "n")]
     vector: Option<PathBuf>,
+
+    /// Print this row vector times the power, an item a line: where a Markov chain takes a distribution
+    #[arg(long, value_name = "FILE", requires = "file", conflicts_with_all = ["n", "vector"])]
+    row_vector: Option<PathBuf>,
+
+    /// The matrix among those of a .safetensors or .npz file
+    #[arg(long, visible_alias = "column", value_name = "NAME", requires = "file")]
+    tensor: Option<String>,
 
     /// Check that each row sums to 1, and keep it so, as a Markov chain at a huge power needs
     #[arg(long)]
@@ -57,25 +65,26 @@ impl Args {
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     match &args.file {
         Some(file) => on_file(&args, file, ui)?,
-        None => benchmark(&args, ui)?,
+        None => benchmark(&args, ui).map(|()| note_unread_pipe(ui))?,
     }
     Ok(Status::Yes)
 }
 
 fn on_file(args: &Args, file: &Path, ui: &Ui) -> Result<()> {
-    if file == "-" && args.vector.as_deref() == Some(file) {
+    let vector_file = args.vector.as_deref().or(args.row_vector.as_deref());
+    if file == "-" && vector_file == Some(file) {
         bail!("the matrix and the vector cannot both be stdin"; "put one of them in a file");
     }
     let mut output = args.output.start(ui, 1)?;
     let reader = args.input.reader(ui);
-    let Matrix { rows, columns, items } = output.read(|| reader.matrix(file))?;
+    let Matrix { rows, columns, items } = output.read(|| reader.matrix(file, args.tensor.as_deref()))?;
     if rows != columns || rows == 0 {
         let name = crate::input::name(file);
         bail!("{name}: its shape is {rows} x {columns}"; "only a square matrix of one cell or more has powers");
     }
     // The header flags describe the matrix; a vector's file settles its own.
     let reader = Reader { dialect: Dialect { header: None, ..reader.dialect }, ..reader };
-    let vector = output.read(|| args.vector.as_deref().map(|path| reader.vector(path)).transpose())?;
+    let vector = output.read(|| vector_file.map(|path| reader.vector(path)).transpose())?;
     if let Some(len) = vector.as_ref().map(Column::len).filter(|&len| len != rows) {
         bail!("the vector holds {len} items, but the matrix is {rows} x {columns}"; "give an item for each column");
     }
@@ -102,7 +111,8 @@ fn raise<T: Real>(
         base = cells.into();
     }
     let device = args.device.device.for_job(power.job::<T>(vector.is_some()), ui)?;
-    let raised = output.compute(|| matpow::raise(&device, &base, power, vector.as_deref(), ui))?;
+    let factor = vector.as_deref().map(if args.row_vector.is_some() { Vector::Row } else { Vector::Column });
+    let raised = output.compute(|| matpow::raise(&device, &base, power, factor, ui))?;
     output.copied(device.copy_time());
     let facts = json!({
         "device": device.hardware().name,
@@ -117,7 +127,7 @@ fn raise<T: Real>(
 
 fn benchmark(args: &Args, ui: &Ui) -> Result<()> {
     args.output.refuse_in_benchmark()?;
-    let (dtype, seed, sampler) = (args.input.dtype.unwrap_or(DType::F64), args.bench.seed, args.bench.sampler());
+    let (dtype, seed, sampler) = (args.input.dtype()?.unwrap_or(DType::F64), args.bench.seed, args.bench.sampler());
     let sides = args.bench.sizes(DEFAULT_SIDE);
     let specs: Vec<_> = sides.into_iter().map(|side| Benchmark { power: args.power(side), dtype, seed }).collect();
     let (engines, measurements): (Vec<_>, Vec<_>) = args

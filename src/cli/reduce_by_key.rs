@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::bench::{self, BenchArgs, BenchInputArgs, DeviceArgs, HEADING};
-use super::files::{InputArgs, OutputArgs, PairArgs};
+use super::files::{InputArgs, OutputArgs, PairArgs, note_unread_pipe};
 use super::{Ui, values};
 use crate::compute::reduce_by_key::{self, Benchmark, Op};
 use crate::data::{Answer, Column, Keys, Pairs, Values};
@@ -55,7 +55,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     match args.pairs.source(args.file.as_deref())? {
         Some(pairs) if args.bench_input.wanted => benchmark_file(&args, pairs, ui)?,
         Some(pairs) => reduce_file(&args, pairs, ui)?,
-        None => benchmark(&args, ui)?,
+        None => benchmark(&args, ui).map(|()| note_unread_pipe(ui))?,
     }
     Ok(Status::Yes)
 }
@@ -75,6 +75,9 @@ fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
         if args.group { output.compute(|| reduce_by_key::group(&device, ids, values))? } else { (ids, values) };
     let (keys, results) = output.compute(|| reduce_by_key::reduce(&device, args.op, &ids, values.as_ref()))?;
     output.copied(device.copy_time());
+    if !args.group && dictionary.as_ref().map_or_else(|| keys.has_repeat(), |words| keys.len() > words.len()) {
+        ui.note("a key comes back after other keys, and each of its runs has a row; --group gives one row a key");
+    }
     let fields = [keys.field("key").spelt_by(dictionary.as_deref()), results.field(args.op.name())];
     let facts = json!({"items": items, "runs": keys.len(), "device": device.hardware().name});
     output.write("reduce-by-key", Answer::Columns(&fields), facts)
@@ -101,7 +104,7 @@ fn benchmark(args: &Args, ui: &Ui) -> Result<()> {
     let spec = Benchmark {
         op: args.op,
         key_dtype: args.pairs.key_dtype.unwrap_or(usual.key_dtype),
-        dtype: args.pairs.value_dtype.or(args.input.dtype).unwrap_or(usual.dtype),
+        dtype: args.pairs.value_dtype.or(args.input.dtype()?).unwrap_or(usual.dtype),
         run_length: args.run_length.unwrap_or(usual.run_length),
         seed: args.bench.seed,
         ..usual

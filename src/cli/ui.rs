@@ -124,6 +124,10 @@ fn remark(label: &str, message: &str) {
 }
 
 impl Sink for Ui {
+    fn note(&self, message: &str) {
+        Ui::note(self, message);
+    }
+
     fn warn(&self, message: &str) {
         remark("\x1b[1;33mwarning:\x1b[0m", message);
     }

@@ -55,6 +55,9 @@ impl Keys {
                 }
             }
         }
+        if self.dictionary.as_ref().zip(other.dictionary.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b)) {
+            return Ok((self, other));
+        }
         // Text also holds what no one integer type does: -1 beside 2^63.
         let (ours, mut dictionary) = self.into_text()?;
         let (mut theirs, their_words) = other.into_text()?;
@@ -69,23 +72,27 @@ impl Keys {
             return Ok(self);
         }
         let (mut ids, dictionary) = self.into_text()?;
-        let mut words: Vec<(&str, usize)> = dictionary.words().zip(0..).collect();
-        words.par_sort_unstable();
-        let (mut sorted, mut ranks) = (Dictionary::default(), vec![0; words.len()]);
-        for (word, id) in words {
-            ranks[id] = sorted.intern(word.as_bytes())?;
-        }
+        let (sorted, ranks) = super::collate::sorted(&dictionary)?;
         renumber(&mut ids, &ranks);
         Ok(Self::text(ids, Arc::new(sorted)))
+    }
+
+    /// Takes out the words of text keys, for other keys to be numbered by. They must be given a dictionary again.
+    pub(super) fn lend_words(&mut self) -> Option<Dictionary> {
+        self.dictionary.take().map(Arc::unwrap_or_clone)
     }
 
     fn into_text(self) -> Result<(Vec<u32>, Dictionary)> {
         if let Some(dictionary) = self.dictionary {
             return Ok((self.ids.into_array()?.into_vec()?, Arc::unwrap_or_clone(dictionary)));
         }
-        let mut dictionary = Dictionary::default();
+        self.spelt(Dictionary::default())?.into_text()
+    }
+
+    /// Integer keys as text, numbered by `dictionary`.
+    pub(super) fn spelt(self, mut dictionary: Dictionary) -> Result<Self> {
         let ids = self.ids.each_number().map(|key| dictionary.intern(key.to_string().as_bytes()));
-        Ok((ids.collect::<Result<_>>()?, dictionary))
+        Ok(Self::text(ids.collect::<Result<_>>()?, Arc::new(dictionary)))
     }
 }
 

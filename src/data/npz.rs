@@ -5,7 +5,7 @@ use std::io::Cursor;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::npy::Npy;
+use super::{Tensor, npy};
 use crate::error::{Context, Result, bail};
 use crate::input::Contents;
 
@@ -38,17 +38,17 @@ impl Npz {
         Ok(Self { archive, names })
     }
 
-    pub fn array(&mut self, index: usize) -> Result<Npy> {
+    pub fn array(&mut self, index: usize) -> Result<Tensor> {
         let member = self.archive.by_index_raw(index)?;
         let checksum = member.crc32();
         let contents = match member.compression() {
             CompressionMethod::STORE => Contents::read(member)?,
             CompressionMethod::DEFLATE => Contents::read(DeflateDecoder::new(member))?,
-            _ => bail!("array {} is packed by a method that NumPy does not use", self.names[index]),
+            _ => bail!("it is packed by a method that NumPy does not use"),
         };
         if crc32fast::hash(&contents) != checksum {
-            bail!("array {} is damaged: its checksum is wrong", self.names[index]; "copy or save the file again");
+            bail!("it is damaged: its checksum is wrong"; "copy or save the file again");
         }
-        Npy::parse(contents).with_context(|| format!("array {}", self.names[index]))
+        npy::parse(contents)
     }
 }

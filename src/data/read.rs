@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use super::npy::{self, Npy};
-use super::npz::{self, Npz};
 use super::select::{Heading, Request, Role};
-use super::text::{self, Dialect};
-use super::{Column, DType, Keys, Matrix};
-use crate::error::{Context, Result, bail};
-use crate::input::{self, Contents};
-use crate::process;
+use super::source::{Archive, Source};
+use super::text::{self, Dialect, WholeRows};
+use super::{Array, Column, DType, Dictionary, Keys, Matrix, Numbers, Stored, Tensor};
+use crate::error::{Cause, Context, Result, bail};
+use crate::input;
 use crate::sink::Sink;
 
 /// Reads files; the path `-` is stdin.
@@ -17,9 +15,11 @@ use crate::sink::Sink;
 pub struct Reader<'a> {
     /// The type of the numbers that a command works on, and of any `.bin` file that has no other.
     pub dtype: Option<DType>,
+    /// The narrower type that such a file holds, if `dtype` is only what that widens to.
+    pub narrow: Option<Stored>,
     pub key_dtype: Option<DType>,
     pub value_dtype: Option<DType>,
-    pub dialect: Dialect,
+    pub dialect: Dialect<'a>,
     pub sink: &'a dyn Sink,
 }
 
@@ -49,48 +49,120 @@ pub enum Values {
     Ignored,
 }
 
-enum Source {
-    Array(Npy),
-    Archive(Npz),
-    Text(Contents),
-}
-
 impl Reader<'_> {
-    /// One column of numbers. `column` is what `--column` says.
+    /// One column of numbers, or all of a named array. `column` is what `--column` says.
     pub fn column(&self, path: &Path, column: Option<&str>) -> Result<Column> {
-        Ok(self.one(path, Request { flag: "--column", name: column, role: Some(Role::Numbers(self.dtype)) })?.ids)
+        Ok(self.one(path, self.column_request(column))?.ids)
     }
 
-    /// A file that holds only lookup keys, such as queries. [`Keys::unify`] makes them comparable with others.
+    /// The same, or without `column` all of a lone array of any shape.
+    pub fn numbers(&self, path: &Path, column: Option<&str>) -> Result<Numbers> {
+        let read = || self.numbers_in(self.open(path, self.dtype)?, path, column);
+        read().context(input::name(path))
+    }
+
+    /// Gives `take` each array of numbers with its name, or else what [`Reader::numbers`] would return.
+    pub fn each_array(&self, path: &Path, column: Option<&str>, take: &mut dyn FnMut(&str, Numbers)) -> Result<()> {
+        let mut read = || -> Result<()> {
+            let mut archive = match self.open(path, self.dtype)? {
+                Source::Archive(archive) => archive,
+                source => {
+                    take(column.unwrap_or(&input::name(path)), self.numbers_in(source, path, column)?);
+                    return Ok(());
+                }
+            };
+            let chosen = column.map(|_| archive.choose(&[self.column_request(column)])).transpose()?;
+            for index in chosen.map_or(0..archive.names().len(), |chosen| chosen[0].0..chosen[0].0 + 1) {
+                let why_not = match archive.array(index) {
+                    Ok(Tensor { stored: Stored::Text { .. }, .. }) => {
+                        format!("array {} holds text", archive.names()[index])
+                    }
+                    Ok(tensor) => {
+                        take(&archive.names()[index], Numbers::new(tensor, self.dtype)?);
+                        continue;
+                    }
+                    Err(error) if error.cause == Cause::ForeignType => error.message,
+                    Err(error) => return Err(error),
+                };
+                self.sink.warn(&format!("{}: {why_not}, and is left out", input::name(path)));
+            }
+            Ok(())
+        };
+        read().context(input::name(path))
+    }
+
+    /// A column of a text table, with each row's offset among the rows as they are spelt. None if it has no rows.
+    pub fn whole_rows(&self, path: &Path, column: Option<&str>) -> Result<Option<(Column, Array<u64>, WholeRows)>> {
+        let dtype = self.key_dtype.or(self.dtype);
+        let request = Request { flag: "--column", name: column, role: Some(Role::Numbers(dtype)) };
+        let read = || match self.open(path, dtype)? {
+            Source::Text(text) => WholeRows::read(text, self, path, request),
+            Source::Array(_) | Source::Archive(_) => {
+                bail!("it is no text table, so it has no rows to print"; "use --argsort")
+            }
+        };
+        read().context(input::name(path))
+    }
+
+    /// A file that holds only integers or text.
     pub fn keys(&self, path: &Path) -> Result<Keys> {
         self.one(path, Request { flag: "", name: None, role: Some(Role::Keys(self.key_dtype)) })
     }
 
-    /// Keys that are numbers of any type, as for sorting, and as many values. `dtype` is the keys' type.
-    pub fn number_pairs(&self, pairs: Pairs, values: Values) -> Result<(Column, Option<Column>)> {
-        let (keys, values) =
-            self.pairs(pairs, Role::Numbers(self.key_dtype.or(self.dtype)), self.value_dtype, values)?;
-        Ok((keys.ids, values))
+    /// The same, for keys to look up among `keys`, which then [`Keys::unify`] makes comparable.
+    pub fn queries(&self, path: &Path, keys: &mut Keys) -> Result<Keys> {
+        // Text is numbered by the keys' own dictionary, which saves making a second and merging the two.
+        let Some(words) = keys.lend_words() else { return self.keys(path) };
+        let queries =
+            self.columns(path, &[Request { flag: "", name: None, role: Some(Role::TextKeys) }], words)?.remove(0);
+        keys.dictionary = queries.dictionary.clone();
+        Ok(queries)
     }
 
-    /// Keys for lookups or grouping, and as many values. `dtype` is the values' type.
+    /// Keys that are numbers of any type, as for sorting, and as many values. `dtype` is the keys' type.
+    pub fn number_pairs(&self, pairs: Pairs, values: Values) -> Result<(Column, Option<Column>)> {
+        let role = |dtype: Option<DType>| if dtype.is_some() { Role::Numbers(dtype) } else { Role::Printed };
+        let (keys, values) =
+            self.pairs(pairs, [role(self.key_dtype.or(self.dtype)), role(self.value_dtype)], values)?;
+        Ok((keys.ids, values.map(|values| values.ids)))
+    }
+
+    /// Keys for grouping, and as many numbers. `dtype` is the values' type.
     pub fn lookup_pairs(&self, pairs: Pairs, values: Values) -> Result<(Keys, Option<Column>)> {
-        self.pairs(pairs, Role::Keys(self.key_dtype), self.value_dtype.or(self.dtype), values)
+        let roles = [Role::Keys(self.key_dtype), Role::Numbers(self.value_dtype.or(self.dtype))];
+        let (keys, values) = self.pairs(pairs, roles, values)?;
+        Ok((keys, values.map(|values| values.ids)))
+    }
+
+    /// The same, but values that are not all numbers are text, as all are if `as_text`.
+    pub fn any_pairs(&self, pairs: Pairs, values: Values, as_text: bool) -> Result<(Keys, Option<Keys>)> {
+        let value_role = match self.value_dtype.or(self.dtype) {
+            _ if as_text => Role::Text,
+            None => Role::Values,
+            given => Role::Numbers(given),
+        };
+        self.pairs(pairs, [Role::Keys(self.key_dtype), value_role], values)
     }
 
     /// A table of any shape, as f32 if the file or `dtype` says so and as f64 otherwise. A plain list is one column.
-    pub fn matrix(&self, path: &Path) -> Result<Matrix> {
+    /// `name` picks one of an archive's arrays.
+    pub fn matrix(&self, path: &Path, name: Option<&str>) -> Result<Matrix> {
         if let Some(dtype) = self.dtype.filter(|dtype| !dtype.is_float()) {
             bail!("a matrix cannot be of type {dtype}"; "use --dtype f64 or --dtype f32");
+        } else if self.dialect.skip_missing {
+            bail!("a matrix cannot do without any of its rows"; "leave out --skip-missing");
         }
         let read = || {
             let array = match self.open(path, self.dtype)? {
-                Source::Text(contents) => return text::matrix(&contents, self, path),
+                Source::Archive(mut archive) => {
+                    let request = Request { flag: "--tensor", name, role: Some(Role::Numbers(None)) };
+                    archive.array(archive.choose(&[request])?[0].0)?
+                }
+                _ if name.is_some() => bail!("it holds no named arrays"; "leave out --tensor"),
+                Source::Text(text) => return text::matrix(text, self, path),
                 Source::Array(array) => array,
-                Source::Archive(mut archive) if archive.names.len() == 1 => archive.array(0)?,
-                Source::Archive(archive) => bail!("it holds {} arrays, and one is needed", archive.names.len()),
             };
-            let ((rows, columns), items) = (array.sides(), array.all()?);
+            let ((rows, columns), items) = (array.sides()?, array.all()?);
             let own = if items.dtype() == DType::F32 { DType::F32 } else { DType::F64 };
             Ok(Matrix { rows, columns, items: items.cast(self.dtype.unwrap_or(own))? })
         };
@@ -99,39 +171,58 @@ impl Reader<'_> {
 
     /// One row or one column of floats, typed as by [`Reader::matrix`].
     pub fn vector(&self, path: &Path) -> Result<Column> {
-        let Matrix { rows, columns, items } = self.matrix(path)?;
+        let Matrix { rows, columns, items } = self.matrix(path, None)?;
         if rows > 1 && columns > 1 {
             bail!("{}: its shape is {rows} x {columns}", input::name(path); "a vector is one row or one column");
         }
         Ok(items)
     }
 
-    fn pairs(&self, pairs: Pairs, role: Role, dtype: Option<DType>, need: Values) -> Result<(Keys, Option<Column>)> {
-        let value_role = (need != Values::Ignored).then_some(Role::Numbers(dtype));
+    fn column_request<'n>(&self, name: Option<&'n str>) -> Request<'n> {
+        Request { flag: "--column", name, role: Some(Role::Numbers(self.dtype)) }
+    }
+
+    fn numbers_in(&self, source: Source, path: &Path, column: Option<&str>) -> Result<Numbers> {
+        let requests = [self.column_request(column)];
+        let tensor = match source {
+            Source::Text(text) => {
+                return Ok(text::columns(text, self, path, &requests, Dictionary::default())?.remove(0).ids.into());
+            }
+            Source::Array(array) if column.is_none() => array,
+            Source::Array(array) => array.column(array.choose(&requests)?[0].0),
+            Source::Archive(mut archive) => archive.array(archive.choose(&requests)?[0].0)?,
+        };
+        Numbers::new(tensor, self.dtype)
+    }
+
+    fn pairs(&self, pairs: Pairs, [key_role, value_role]: [Role; 2], need: Values) -> Result<(Keys, Option<Keys>)> {
+        let value_role = (need != Values::Ignored).then_some(value_role);
         match pairs {
             Pairs::Table { path, keys, values } => {
-                let mut requests = vec![Request { flag: "--keys", name: keys, role: Some(role) }];
+                let mut requests = vec![Request { flag: "--keys", name: keys, role: Some(key_role) }];
                 if need != Values::IfNamed || values.is_some() {
                     requests.push(Request { flag: "--values", name: values, role: value_role });
                 }
-                let mut columns = self.columns(path, &requests)?.into_iter();
-                Ok((columns.next().expect("keys were requested"), columns.next().map(|values| values.ids)))
+                let mut columns = self.columns(path, &requests, Dictionary::default())?.into_iter();
+                Ok((columns.next().expect("keys were requested"), columns.next()))
             }
             Pairs::Files { keys: key_path, values: value_path } => {
                 if need == Values::Required && value_path.is_none() {
                     bail!("there are keys but no values"; "add --values FILE, or give one table as FILE");
                 } else if key_path == "-" && value_path == Some(key_path) {
                     bail!("keys and values cannot both be stdin"; "give `-` as FILE to read one table from stdin");
+                } else if self.dialect.skip_missing && value_path.is_some() {
+                    bail!("--skip-missing would put two files out of step"; "join them into one table, as with `paste`");
                 }
-                let keys = self.one(key_path, Request { flag: "", name: None, role: Some(role) })?;
+                let keys = self.one(key_path, Request { flag: "", name: None, role: Some(key_role) })?;
                 let Some(path) = value_path.filter(|_| value_role.is_some()) else {
                     return Ok((keys, None));
                 };
-                let values = self.one(path, Request { flag: "", name: None, role: value_role })?.ids;
-                if keys.ids.len() != values.len() {
+                let values = self.one(path, Request { flag: "", name: None, role: value_role })?;
+                if keys.ids.len() != values.ids.len() {
                     let [key_name, value_name] = [key_path, path].map(input::name);
                     bail!(
-                        "{key_name} holds {} keys, but {value_name} holds {} values", keys.ids.len(), values.len();
+                        "{key_name} holds {} keys, but {value_name} holds {} values", keys.ids.len(), values.ids.len();
                         "the two must be of equal length"
                     );
                 }
@@ -141,84 +232,79 @@ impl Reader<'_> {
     }
 
     fn one(&self, path: &Path, request: Request) -> Result<Keys> {
-        Ok(self.columns(path, &[request])?.remove(0))
+        Ok(self.columns(path, &[request], Dictionary::default())?.remove(0))
     }
 
-    /// One column for each request that has a role. Numbers come as keys without a dictionary.
-    fn columns(&self, path: &Path, requests: &[Request]) -> Result<Vec<Keys>> {
+    /// One column for each request that has a role. Numbers come as keys without a dictionary. The first column
+    /// numbers its text by `words`.
+    fn columns(&self, path: &Path, requests: &[Request], mut words: Dictionary) -> Result<Vec<Keys>> {
         if let Some(Role::Keys(Some(dtype @ (DType::F32 | DType::F64)))) = requests[0].role {
             bail!("keys cannot be of type {dtype}"; "leave out --key-dtype, and keys that are not integers are taken as text");
         }
-        let raw_dtype = requests[0].role.and_then(|(Role::Numbers(dtype) | Role::Keys(dtype))| dtype).or(self.dtype);
-        let read = || match self.open(path, raw_dtype)? {
-            Source::Text(contents) => text::columns(&contents, self, path, requests),
-            Source::Array(array) => {
-                let chosen = Heading { width: array.sides().1, names: &[] }.choose(requests)?;
-                chosen.into_iter().map(|(index, role)| in_role(&array, index, role)).collect()
-            }
-            Source::Archive(mut archive) => {
-                let chosen = Heading { width: archive.names.len(), names: &archive.names }.choose(requests)?;
-                let columns = chosen.into_iter().map(|(index, role)| archive.column(index, role));
-                let columns: Vec<Keys> = columns.collect::<Result<_>>()?;
-                if let [keys, values] = &columns[..]
-                    && keys.ids.len() != values.ids.len()
-                {
-                    bail!("it holds {} keys but {} values", keys.ids.len(), values.ids.len());
+        let raw_dtype = requests[0].role.and_then(Role::dtype).or(self.dtype);
+        let mut read = || {
+            let arrays: Vec<(Tensor, Role)> = match self.open(path, raw_dtype)? {
+                Source::Text(text) => return text::columns(text, self, path, requests, std::mem::take(&mut words)),
+                Source::Array(array) => {
+                    array.choose(requests)?.into_iter().map(|(n, role)| (array.column(n), role)).collect()
                 }
-                Ok(columns)
+                Source::Archive(mut archive) => {
+                    let chosen = archive.choose(requests)?.into_iter();
+                    chosen.map(|(index, role)| Ok((archive.array(index)?, role))).collect::<Result<_>>()?
+                }
+            };
+            if let [(keys, _), (values, _)] = &arrays[..] {
+                if keys.len() != values.len() {
+                    bail!("it holds {} keys but {} values", keys.len(), values.len());
+                } else if keys.shape != values.shape
+                    && [keys, values].iter().any(|array| array.shape.iter().skip(1).any(|&side| side != 1))
+                {
+                    bail!("the keys have shape {:?}, but the values {:?}", keys.shape, values.shape);
+                }
             }
+            arrays.iter().map(|(array, role)| in_role(array, *role, std::mem::take(&mut words))).collect()
         };
         read().context(input::name(path))
     }
 
     fn open(&self, path: &Path, raw_dtype: Option<DType>) -> Result<Source> {
-        process::phase(format!("reading {}", input::name(path)));
-        let name = path.to_string_lossy().to_lowercase();
-        let contents = Contents::open(path)?;
-        // Raw items may start with any bytes, so only the name can say that they are packed.
-        let contents = if name.ends_with(".bin") { contents } else { contents.unpacked()? };
-        let named = |extension| input::unpacked_name(path).ends_with(extension);
-        if contents.starts_with(npy::MAGIC) || named(".npy") {
-            Npy::parse(contents).map(Source::Array)
-        } else if named(".bin") {
-            let Some(dtype) = raw_dtype else {
-                bail!("a .bin file does not say what type its items are"; "add --dtype u32, i32, u64, i64, f32 or f64");
-            };
-            Npy::raw(contents, dtype).map(Source::Array)
-        } else if contents.starts_with(npz::MAGIC) || named(".npz") {
-            Npz::parse(contents).map(Source::Archive)
-        } else {
-            Ok(Source::Text(contents))
+        let Some(narrow) = self.narrow.filter(|_| raw_dtype == self.dtype) else {
+            return Source::open(path, raw_dtype.map(Stored::Plain));
+        };
+        match Source::open(path, Some(narrow))? {
+            Source::Array(array) if array.stored == narrow => Ok(Source::Array(array)),
+            _ => bail!("--dtype {narrow} says what a .bin file holds, and converts no other"; "leave it out"),
         }
     }
 }
 
-impl Npz {
-    fn column(&mut self, index: usize, role: Role) -> Result<Keys> {
-        let array = self.array(index)?;
-        let (rows, columns) = array.sides();
-        if columns != 1 {
-            bail!("array {} has shape {rows} x {columns}, and one column is needed", self.names[index]);
-        }
-        in_role(&array, 0, role)
+impl Tensor {
+    fn choose(&self, requests: &[Request]) -> Result<Vec<(usize, Role)>> {
+        Heading { width: self.sides()?.1, names: &[], noun: "column" }.choose(requests)
     }
 }
 
-fn in_role(array: &Npy, index: usize, role: Role) -> Result<Keys> {
-    if role == Role::Keys(None)
-        && let Some(words) = array.words(index)?
-    {
-        return Ok(words);
+impl Archive {
+    fn choose(&self, requests: &[Request]) -> Result<Vec<(usize, Role)>> {
+        Heading { width: self.names().len(), names: self.names(), noun: "array" }.choose(requests)
     }
-    let column = array.column(index)?;
-    let (Role::Numbers(dtype) | Role::Keys(dtype)) = role;
-    let dtype = dtype.unwrap_or(column.dtype());
-    if matches!(role, Role::Keys(_)) && dtype.is_float() {
+}
+
+fn in_role(array: &Tensor, role: Role, words: Dictionary) -> Result<Keys> {
+    let takes_text = matches!(role, Role::Keys(None) | Role::TextKeys | Role::Values | Role::Text);
+    if takes_text && let Stored::Text { .. } = array.stored {
+        return array.words(words);
+    }
+    let column = array.all()?;
+    let dtype = role.dtype().unwrap_or(column.dtype());
+    let are_keys = matches!(role, Role::Keys(_) | Role::TextKeys);
+    let keys: Keys = match column.len() {
         // NumPy makes an empty list an array of floats.
-        if column.len() == 0 {
-            return Ok(Column::from(Vec::<i64>::new()).into());
+        0 if are_keys && dtype.is_float() => Column::from(Vec::<i64>::new()).into(),
+        _ if are_keys && dtype.is_float() => {
+            bail!("the keys are {dtype}, and keys must be integers or text"; "if they are whole numbers, add --key-dtype i64")
         }
-        bail!("the keys are {dtype}, and keys must be integers or text"; "if they are whole numbers, add --key-dtype i64");
-    }
-    Ok(column.cast(dtype)?.into())
+        _ => column.cast(dtype)?.into(),
+    };
+    if role == Role::TextKeys { keys.spelt(words) } else { Ok(keys) }
 }

@@ -11,6 +11,27 @@ pub enum Role {
     Numbers(Option<DType>),
     /// Integers of this type, or else integers or text as the file suggests.
     Keys(Option<DType>),
+    /// Keys that are text, whatever they look like.
+    TextKeys,
+    /// Numbers of the type that the file suggests, which will be printed again.
+    Printed,
+    /// The same, or else text, as the file suggests.
+    Values,
+    Text,
+}
+
+impl Role {
+    /// The type that the user gave.
+    pub fn dtype(self) -> Option<DType> {
+        match self {
+            Self::Numbers(dtype) | Self::Keys(dtype) => dtype,
+            Self::TextKeys | Self::Printed | Self::Values | Self::Text => None,
+        }
+    }
+
+    pub fn may_be_text(self) -> bool {
+        matches!(self, Self::Keys(None) | Self::TextKeys | Self::Text)
+    }
 }
 
 /// A column that a command asks for.
@@ -24,11 +45,13 @@ pub struct Request<'a> {
     pub role: Option<Role>,
 }
 
-/// A table's columns.
+/// A table's columns, or an archive's arrays.
 pub struct Heading<'a> {
     pub width: usize,
     /// Empty if there is no header.
     pub names: &'a [String],
+    /// What messages call one of them.
+    pub noun: &'static str,
 }
 
 impl Heading<'_> {
@@ -71,21 +94,21 @@ impl Heading<'_> {
     fn find(&self, flag: &str, name: &str) -> Result<usize> {
         let number = name.parse::<usize>().ok().filter(|number| (1..=self.width).contains(number)).map(|n| n - 1);
         let matching = |same: fn(&str, &str) -> bool| -> Vec<usize> {
-            (0..self.names.len()).filter(|&column| same(&self.names[column], name.trim())).collect()
+            (0..self.names.len()).filter(|&column| same(name.trim(), &self.names[column])).collect()
         };
-        let exact = matching(|a, b| a == b);
-        let found = if exact.is_empty() { matching(same_name) } else { exact };
+        let strictest_first: [fn(&str, &str) -> bool; 3] = [|a, b| a == b, same_name, is_name_of];
+        let found = strictest_first.into_iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default();
         match (&found[..], number) {
             // Headers that are numbers, such as pandas' 0 and 1, must not change what a number means.
             (_, Some(column)) | (&[column], None) => Ok(column),
             ([], None) => bail!("{flag} {name} names none of its {}", self.list(); "give a header, or a number from 1"),
-            _ => bail!("{flag} {name} names several of its {}", self.list(); "give the column's number"),
+            _ => bail!("{flag} {name} names several of its {}", self.list(); "give its number"),
         }
     }
 
     fn list(&self) -> String {
         const SHOWN: usize = 40;
-        let count = counted(self.width, "column");
+        let count = counted(self.width, self.noun);
         if self.names.is_empty() {
             let numbers: Vec<String> = (1..=self.width.min(3)).map(|number| number.to_string()).collect();
             return format!(
@@ -99,6 +122,12 @@ impl Heading<'_> {
     }
 }
 
-pub fn same_name(a: &str, b: &str) -> bool {
+/// Whether the user's `name` means `header`, in any case, and with or without a unit in brackets at its end.
+pub fn is_name_of(name: &str, header: &str) -> bool {
+    let without_unit = header.trim_end().strip_suffix([']', ')']).and_then(|rest| rest.rsplit_once(['[', '(']));
+    same_name(name, header) || without_unit.is_some_and(|(bare, _)| same_name(name, bare.trim_end()))
+}
+
+fn same_name(a: &str, b: &str) -> bool {
     a.to_lowercase() == b.to_lowercase()
 }

@@ -15,7 +15,7 @@ pub fn config(cases: u32) -> Config {
 }
 
 pub fn reader(dtype: Option<DType>) -> Reader<'static> {
-    Reader { dtype, key_dtype: None, value_dtype: None, dialect: Dialect::default(), sink: &Quiet }
+    Reader { dtype, narrow: None, key_dtype: None, value_dtype: None, dialect: Dialect::default(), sink: &Quiet }
 }
 
 fn write(path: &Path, fields: &[Field]) {
@@ -31,7 +31,7 @@ fn read_every_way(name: &str, bytes: &[u8]) {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join(name);
     std::fs::write(&path, bytes).unwrap();
-    if let Ok(Matrix { rows, columns, items }) = reader(None).matrix(&path) {
+    if let Ok(Matrix { rows, columns, items }) = reader(None).matrix(&path, None) {
         assert!(rows * columns == items.len() && items.len() <= bytes.len());
     }
     if let Ok((keys, values)) = pairs(&path) {
@@ -39,6 +39,9 @@ fn read_every_way(name: &str, bytes: &[u8]) {
     }
     if let Ok(keys) = reader(None).keys(&path) {
         assert!(keys.ids.len() <= bytes.len());
+    }
+    if let Ok(numbers) = reader(None).numbers(&path, None) {
+        assert_eq!(numbers.len(), numbers.into_column().unwrap().len());
     }
     if let Ok(column) = reader(Some(DType::I32)).column(&path, Some("2")) {
         assert_eq!(column.dtype(), DType::I32);
@@ -55,7 +58,7 @@ proptest! {
     #[test]
     fn any_header_is_read_or_refused(
         descr in prop::sample::select(&DESCRS[..]),
-        shape in prop::collection::vec(prop::sample::select(&SIDES[..]), 0..3),
+        shape in prop::collection::vec(prop::sample::select(&SIDES[..]), 0..4),
         fortran_order: bool,
         fill: u8,
         damage in prop::option::weighted(0.3, (0..80usize, any::<u8>())),
@@ -69,7 +72,7 @@ proptest! {
         let length = shape.iter().fold(size, |length: usize, &side| length.saturating_mul(side));
         bytes.resize(bytes.len() + length.min(512), fill);
         if let Some((at, byte)) = damage {
-            bytes[at] = byte;
+            bytes.iter_mut().skip(at).take(1).for_each(|old| *old = byte);
         }
         read_every_way("x.npy", &bytes);
     }
@@ -106,5 +109,37 @@ proptest! {
         let read: Arc<Dictionary> = keys.dictionary.unwrap();
         prop_assert_eq!(keys.ids.into_array().unwrap().iter().map(|&id| read.word(id)).collect::<Vec<_>>(), words);
         prop_assert_eq!(&*values.unwrap().into_array::<f64>().unwrap(), &sums[..]);
+    }
+}
+
+/// Words with long shared starts, some of which are the starts of others, and with zeros like those that pad them.
+fn words(count: u64) -> Vec<String> {
+    let word = |n| {
+        let bits = random::bits(count, n);
+        let start = ["", "node", "/scratch/project/run-", "/scratch/project/run-\0"][bits as usize % 4];
+        format!("{start}{}{}", (bits >> 8) % count, "\0".repeat((bits >> 2) as usize % 3))
+    };
+    (0..3 * count).map(word).collect()
+}
+
+#[test]
+fn batches_number_words_as_a_map_does_and_sort_as_strings_do() {
+    for count in [0, 1, 50, 20_000] {
+        let (words, mut dictionary, mut ids) = (words(count), Dictionary::default(), Vec::new());
+        let mut batch = dictionary::Batch::default();
+        for stretch in words.chunks(9000) {
+            batch.clear();
+            let places: Vec<u32> = stretch.iter().map(|word| batch.add(word.as_bytes()).unwrap()).collect();
+            let numbers = dictionary.add_batch(&batch).unwrap();
+            ids.extend(places.iter().map(|&place| numbers[place as usize]));
+        }
+        let mut map = std::collections::BTreeMap::new();
+        for (word, &id) in words.iter().zip(&ids) {
+            let next = map.len() as u32;
+            assert_eq!(*map.entry(word.as_str()).or_insert(next), id);
+        }
+        let (mut sorted, ranks) = collate::sorted(&dictionary).unwrap();
+        assert!(sorted.words().eq(map.keys().copied()));
+        assert!(map.iter().all(|(word, &id)| sorted.intern(word.as_bytes()).unwrap() == ranks[id as usize]));
     }
 }

@@ -44,6 +44,12 @@ pub fn is_plain(file: &File, offset: u64) -> bool {
     file.read_at(&mut head, offset).is_ok_and(|length| length > 0 && identify(&head[..length]).is_none())
 }
 
+/// Whether the regular file `file` starts as a compressed one does.
+pub fn is_compressed(file: &File) -> bool {
+    let mut head = [0; HEAD];
+    file.read_at(&mut head, 0).is_ok_and(|length| matches!(identify(&head[..length]), Some(Signature::Compressed(_))))
+}
+
 /// Takes off each layer of compression, and says what lies under the last.
 fn unpack<'a>(raw: Stream<'a>) -> Result<(Stream<'a>, Option<Signature>)> {
     let mut stream: Stream = Box::new(Patient(raw));

@@ -24,6 +24,8 @@ mod srcaddr;
 mod standin;
 mod support;
 mod synctest;
+mod tables;
+mod tensors;
 mod ucx;
 mod warpsum;
 mod wildcard;

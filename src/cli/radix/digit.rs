@@ -52,7 +52,7 @@ pub fn protect_negatives(mut words: Vec<OsString>) -> Vec<OsString> {
 
 pub fn run(args: &Args, ui: &Ui) -> Result<()> {
     let mut output = args.output.start(ui, 1)?;
-    let (bits, dtype) = (args.width.bits, args.input.dtype);
+    let (bits, dtype) = (args.width.bits, args.input.dtype()?);
     let column = output.read(|| match &args.file {
         Some(file) => numbers::from_file(args.input.reader(ui).keys(file)?, dtype).context(file.display()),
         None => numbers::from_words(&args.numbers, dtype),

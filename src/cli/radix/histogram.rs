@@ -22,8 +22,8 @@ pub struct Args {
     #[arg(conflicts_with = "n")]
     file: Option<PathBuf>,
 
-    /// The column of a table, by header or by number from 1
-    #[arg(long, requires = "file")]
+    /// The column of a table, by header or by number from 1, or a tensor by name
+    #[arg(long, visible_alias = "tensor", requires = "file")]
     column: Option<String>,
 
     /// Which digit, from 0 at the least significant
@@ -45,7 +45,7 @@ pub struct Args {
 pub fn run(args: &Args, ui: &Ui) -> Result<()> {
     let Some(file) = &args.file else {
         args.output.refuse_in_benchmark()?;
-        let dtype = args.input.dtype.unwrap_or(DType::U32);
+        let dtype = args.input.dtype()?.unwrap_or(DType::U32);
         let work = Work::Histogram(Digit::new(args.k, args.width.bits, dtype)?);
         return args.bench.run("radix histogram", work, dtype, &args.device, ui);
     };

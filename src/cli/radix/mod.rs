@@ -1,5 +1,6 @@
 mod digit;
 mod histogram;
+mod rows;
 mod sort;
 
 pub use digit::protect_negatives;
@@ -77,6 +78,7 @@ impl KeysBenchArgs {
             }
             Ok(())
         })?;
+        super::files::note_unread_pipe(ui);
         ui.benchmark(command, serde_json::json!({"seed": seed}), &measurements)?;
         self.bench.plot.draw(command, &measurements)
     }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::KeysBenchArgs;
+use super::rows::RowSort;
 use crate::cli::Ui;
 use crate::cli::bench::{self, BenchInputArgs, DeviceArgs};
 use crate::cli::files::{InputArgs, OutputArgs, PairArgs};
@@ -25,8 +26,8 @@ pub struct Args {
     #[arg(conflicts_with = "n")]
     file: Option<PathBuf>,
 
-    /// The column of a table that holds the keys, by header or by number from 1
-    #[arg(long, requires = "file", conflicts_with = "keys")]
+    /// The column of a table that holds the keys, by header or by number from 1, or a tensor by name
+    #[arg(long, visible_alias = "tensor", requires = "file", conflicts_with = "keys")]
     column: Option<String>,
 
     /// Put the greatest key first
@@ -36,6 +37,10 @@ pub struct Args {
     /// Print the position from 0 that each key had, in place of the key
     #[arg(long, conflicts_with = "values")]
     argsort: bool,
+
+    /// Print a text table's header and whole rows, unchanged, in the order of the keys
+    #[arg(long, requires = "file", conflicts_with_all = ["values", "argsort"])]
+    rows: bool,
 
     #[command(flatten)]
     device: DeviceArgs,
@@ -56,7 +61,23 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, ui: &Ui) -> Result<()> {
+    if args.argsort && args.input.skip_missing {
+        bail!("with --skip-missing, positions would not be those of the file's rows"; "use --rows in place of --argsort");
+    }
     match args.source.source(args.file.as_deref())? {
+        Some(Pairs::Table { path, keys, .. }) if args.rows => {
+            if args.bench_input.wanted {
+                bail!("--bench times a sort of keys, and prints no rows"; "leave out --rows or --bench");
+            }
+            args.bench.refuse_with_input()?;
+            let sort = RowSort {
+                path,
+                column: keys.or(args.column.as_deref()),
+                descending: args.descending,
+                device: &args.device,
+            };
+            sort.run(args.source.reader(&args.input, ui), args.output.start(ui, 1)?, ui)
+        }
         Some(Pairs::Table { path, keys, values }) => {
             sort_file(args, Pairs::Table { path, keys: keys.or(args.column.as_deref()), values }, values.is_some(), ui)
         }
@@ -66,7 +87,7 @@ pub fn run(args: &Args, ui: &Ui) -> Result<()> {
             if args.source.value_dtype.is_some() {
                 bail!("--value-dtype needs an input"; "a benchmark's values are as wide as its keys");
             }
-            let dtype = args.source.key_dtype.or(args.input.dtype).unwrap_or(DType::U32);
+            let dtype = args.source.key_dtype.or(args.input.dtype()?).unwrap_or(DType::U32);
             let work = Work::Sort { pairs: args.pairs || args.argsort, descending: args.descending };
             args.bench.run("radix sort", work, dtype, &args.device, ui)
         }

@@ -69,3 +69,15 @@ pub fn apply<T: Real>(cells: &[T], vector: &[f64]) -> Vec<f64> {
         cells.par_chunks(vector.len()).with_min_len(CELLS_A_TASK / vector.len()).map(dot).collect()
     }
 }
+
+/// The product of a row vector with the matrix, summed as f64.
+pub fn apply_to_row<T: Real>(cells: &[T], vector: &[f64]) -> Vec<f64> {
+    let (n, mut product) = (vector.len(), vec![0.0; vector.len()]);
+    let width = (CELLS_A_TASK / n).max(n.div_ceil(process::threads()));
+    product.par_chunks_mut(width).enumerate().for_each(|(task, sums)| {
+        for (row, weight) in cells.chunks(n).zip(vector) {
+            sums.iter_mut().zip(&row[task * width..]).for_each(|(sum, &cell)| *sum += weight * cell.into());
+        }
+    });
+    product
+}

@@ -3,6 +3,7 @@
 mod bench;
 mod cpu;
 mod cublas;
+mod drift;
 mod gpu;
 #[cfg(test)]
 mod tests;
@@ -156,14 +157,34 @@ pub fn make_stochastic<T: Real>(cells: &mut [T], n: usize) -> Result<()> {
     Ok(())
 }
 
+/// What a power is multiplied with.
+#[derive(Clone, Copy)]
+pub enum Vector<'a, T> {
+    /// From the right.
+    Column(&'a [T]),
+    /// From the left, as a Markov chain's distribution is.
+    Row(&'a [T]),
+}
+
 /// The power of `base`, which is row after row, or the power's product with `vector`.
 pub fn raise<T: Real>(
     device: &Device,
     base: &[T],
     power: Power,
-    vector: Option<&[T]>,
+    vector: Option<Vector<T>>,
     sink: &dyn Sink,
 ) -> Result<Raised<T>> {
+    let apply = if let Some(Vector::Row(_)) = vector { cpu::apply_to_row } else { apply };
+    let vector = vector.map(|(Vector::Column(items) | Vector::Row(items))| items);
+    let raise_matrix = || -> Result<Raised<T>> {
+        let raised = raise_matrix(device, base, power, sink)?;
+        if !power.stochastic
+            && let Some(warning) = drift::warning(base, &raised.cells, power.side)
+        {
+            sink.warn(&warning);
+        }
+        Ok(raised)
+    };
     let narrow = |items: Vec<f64>| items.into_iter().map(T::nearest).collect();
     let wide = vector.map(|items| items.iter().map(|&item| item.into()).collect::<Vec<f64>>());
     let raised = match wide {
@@ -172,10 +193,10 @@ pub fn raise<T: Real>(
             Raised { cells: narrow(stepped), engine: Engine::Direct }
         }
         Some(items) => {
-            let raised = raise_matrix(device, base, power, sink)?;
+            let raised = raise_matrix()?;
             Raised { cells: narrow(apply(&raised.cells, &items)), ..raised }
         }
-        None => raise_matrix(device, base, power, sink)?,
+        None => raise_matrix()?,
     };
     let finite = |cells: &[T]| cells.par_iter().with_min_len(1 << 16).all(|&cell| cell.into().is_finite());
     if !finite(&raised.cells) {

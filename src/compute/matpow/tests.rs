@@ -74,7 +74,7 @@ fn powers_match_repeated_multiplication() {
 fn a_vector_gets_the_same_answer_by_stepping_as_by_squaring() {
     let (base, vector) = (random::uniform::<f64>(24 * 24, 1).unwrap(), random::uniform::<f64>(24, 2).unwrap());
     for (exponent, engine) in [(0, Engine::Direct), (3, Engine::Direct), (4, Engine::Gemm)] {
-        let raised = raise(&Device::Cpu, &base, plain(24, exponent), Some(&vector), &Quiet).unwrap();
+        let raised = raise(&Device::Cpu, &base, plain(24, exponent), Some(Vector::Column(&vector)), &Quiet).unwrap();
         let expected = apply(&naive(&base, plain(24, exponent)), &vector);
         assert_eq!(raised.engine, engine);
         assert!(raised.cells.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-11));

@@ -1,6 +1,7 @@
 //! The rows of an answer, kept as bytes so that only the inner loops need know their types.
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::fold::{Fold, Pass, with_fold};
@@ -52,6 +53,15 @@ impl Cells {
             Kind::Plain(dtype) => with_dtype!(dtype, T => Field::new::<T>(name, cast_slice(self.bytes()))),
             Kind::Wide => Field::wide(name, &self.store),
         }
+    }
+
+    /// Whether one of the first keys comes again. Keeping them all would cost more than the reduction did.
+    pub fn has_repeat(&self) -> bool {
+        const KEPT: usize = 1 << 12;
+        let (first, later) = self.bytes().split_at(KEPT.min(self.len) * self.kind.size());
+        let kept: HashSet<&[u8]> = first.chunks(self.kind.size()).collect();
+        kept.len() < KEPT.min(self.len)
+            || later.par_chunks(self.kind.size()).with_min_len(KEPT).any(|key| kept.contains(key))
     }
 
     pub(super) fn bytes(&self) -> &[u8] {

@@ -11,6 +11,7 @@
 mod bench;
 mod cpu;
 mod gpu;
+mod pieces;
 mod reference;
 mod summand;
 #[cfg(test)]
@@ -18,8 +19,10 @@ mod tests;
 mod tuning;
 
 pub use bench::{Benchmark, benchmark};
+pub use pieces::{Stats, stats};
 pub use summand::{Summand, Total};
 
+use crate::data::{Numbers, with_column};
 use crate::device::{Device, Job};
 use crate::error::Result;
 use crate::process::require_memory;
@@ -29,6 +32,14 @@ pub fn sum<T: Summand>(device: &Device, items: &[T]) -> Result<Total> {
     match device {
         Device::Cpu => Ok(cpu::sum(items)),
         Device::Gpu(gpu) => gpu::sum(gpu, items, gpu::PART_BYTES),
+    }
+}
+
+/// The same for a file's numbers, which the CPU widens as it goes.
+pub fn sum_numbers(device: &Device, numbers: Numbers) -> Result<Total> {
+    match (device, numbers) {
+        (Device::Cpu, numbers @ Numbers::InFile(_)) => Ok(pieces::sum(&numbers)),
+        (_, numbers) => with_column!(numbers.into_column()?, items => sum(device, &items)),
     }
 }
 

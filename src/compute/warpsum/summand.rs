@@ -23,6 +23,10 @@ pub trait Sum: Pod + Add<Output = Self> + Debug + Send + Sync {
     /// The whole of consecutive partial sums. Floats are added as a tree.
     fn total(parts: Vec<Self>) -> Total;
 
+    fn is_finite(self) -> bool {
+        true
+    }
+
     /// The same value, with any NaN made the canonical one.
     #[inline(always)]
     fn canonical(self) -> Self {
@@ -73,6 +77,10 @@ impl Sum for f64 {
         Total::Float(parts.first().map_or(0.0, |sum| sum.canonical()))
     }
 
+    fn is_finite(self) -> bool {
+        f64::is_finite(self)
+    }
+
     #[inline(always)]
     fn canonical(self) -> Self {
         if self.is_nan() { Self::from_bits(0x7FF8 << 48) } else { self }
@@ -84,6 +92,17 @@ impl Sum for f64 {
 pub enum Total {
     Integer(i128),
     Float(f64),
+}
+
+impl Total {
+    /// For two of one kind.
+    pub(super) fn is_below(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => a < b,
+            (Self::Float(a), Self::Float(b)) => a < b,
+            _ => false,
+        }
+    }
 }
 
 impl PartialEq for Total {

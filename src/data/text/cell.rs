@@ -30,6 +30,8 @@ pub enum Kind {
 
 pub enum Misfit {
     Widen(Kind),
+    NoNumber,
+    Missing,
     Broken(Error),
 }
 
@@ -37,7 +39,8 @@ impl Kind {
     pub fn first(role: Role) -> Self {
         match role {
             Role::Numbers(Some(dtype)) | Role::Keys(Some(dtype)) => Self::Given(dtype),
-            Role::Numbers(None) => Self::Signed,
+            Role::Numbers(None) | Role::Printed | Role::Values => Self::Signed,
+            Role::Text | Role::TextKeys => Self::Text,
             Role::Keys(None) => Self::SignedKey,
         }
     }
@@ -65,7 +68,7 @@ impl Kind {
             }));
         }
         let cell = cell.trim_ascii();
-        let float: f64 = fast_float2::parse(cell).map_err(|_| Misfit::Broken(not_a_number(cell)))?;
+        let float: f64 = fast_float2::parse(cell).map_err(|_| Misfit::NoNumber)?;
         let broken = |why: String, hint: &str| Misfit::Broken(Error::new(format!("{} {why}", shown(cell))).hint(hint));
         let misfit =
             || broken(format!("does not fit {}", self.dtype()), "correct it, or choose another type with --dtype");
@@ -81,11 +84,7 @@ impl Kind {
                 "add --dtype f64 if that is acceptable",
             )),
             Self::Real | Self::Given(DType::F64) => Ok(float.to_bits()),
-            Self::Given(dtype) => {
-                let whole = || (float.abs() < EXACT).then_some(Number::Float(float));
-                let number = integer(cell).map(Number::Integer).or_else(whole);
-                number.and_then(|number| integer_bits(dtype, number)).ok_or_else(misfit)
-            }
+            Self::Given(_) => integer(cell).or_else(|| whole(cell)).and_then(fitted).ok_or_else(misfit),
             _ if digits(cell).is_none() => Err(Misfit::Widen(Self::Real)),
             Self::Signed => integer(cell).and_then(fitted).ok_or(Misfit::Widen(Self::Unsigned)),
             Self::Unsigned => integer(cell).and_then(fitted).ok_or(Misfit::Widen(Self::TooWide)),
@@ -105,6 +104,29 @@ fn integer_bits(dtype: DType, number: Number) -> Option<u64> {
 
 fn integer(cell: &[u8]) -> Option<i128> {
     str::from_utf8(cell).ok()?.parse().ok()
+}
+
+/// The integer that a number such as `3.0` or `1.5e3` is exactly. A float would round a small fraction away.
+fn whole(cell: &[u8]) -> Option<i128> {
+    let text = str::from_utf8(cell).ok()?;
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (before, after) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let all = format!("{before}{after}");
+    let significant = all.trim_end_matches('0');
+    if significant.trim_start_matches(['+', '-']).is_empty() {
+        return Some(0);
+    }
+    let zeros = (all.len() - significant.len()) as i64;
+    let power = exponent.parse::<i64>().ok()?.checked_add(zeros - after.len() as i64)?;
+    significant.parse::<i128>().ok()?.checked_mul(10i128.checked_pow(power.try_into().ok()?)?)
+}
+
+/// The job and the step of a cell that is spelt as Slurm spells a step: `1001.10`.
+pub fn job_step(cell: &[u8]) -> Option<(&[u8], &[u8])> {
+    let is_count = |part: &[u8]| matches!(part, [b'0'] | [b'1'..=b'9', ..]) && part.iter().all(u8::is_ascii_digit);
+    let point = memchr::memchr(b'.', cell)?;
+    let (job, step) = (&cell[..point], &cell[point + 1..]);
+    (is_count(job) && job != b"0" && is_count(step)).then_some((job, step))
 }
 
 /// The digits of a cell that is spelt as an integer.
@@ -130,11 +152,35 @@ pub fn starts_as_number(cell: &[u8]) -> bool {
     is_number(cell) || text.chars().find(|c| c.is_alphanumeric() || *c == '_').is_some_and(|c| c.is_ascii_digit())
 }
 
-/// Whether a cell stands for a value that is not there.
+/// Whether a cell stands for a key or a value that is not there.
 pub fn is_missing(cell: &[u8]) -> bool {
-    const MARKS: [&str; 15] =
-        ["", "-", "--", "?", ".", "–", "—", "na", "n/a", "[n/a]", "<na>", "null", "none", "nil", "\\n"];
-    MARKS.iter().any(|mark| mark.as_bytes().eq_ignore_ascii_case(cell.trim_ascii())) || is_spreadsheet_error(cell)
+    const MARKS: &[&str] =
+        &["", "-", "--", "?", ".", "–", "—", "na", "n/a", "n.a.", "<na>", "null", "(null)", "none", "nil", "\\n"];
+    const OF_NVIDIA_SMI: &[&str] = &[
+        "n/a",
+        "not supported",
+        "not available",
+        "not found",
+        "unknown error",
+        "gpu is lost",
+        "gpu requires reset",
+        "insufficient permissions",
+    ];
+    match cell.trim_ascii() {
+        [b'[', inside @ .., b']'] => is_among(OF_NVIDIA_SMI, inside),
+        word => is_among(MARKS, word) || is_spreadsheet_error(cell),
+    }
+}
+
+/// Whether a cell stands for a number that is not there. As keys, Slurm's words for that mean something.
+pub fn is_missing_number(cell: &[u8]) -> bool {
+    const WORDS: &[&str] = &["unknown", "unlimited", "partition_limit", "invalid", "not supported", "err!"];
+    is_missing(cell) || is_among(WORDS, cell.trim_ascii())
+}
+
+/// Whether `cell` is one of `words`, in any case.
+pub fn is_among(words: &[&str], cell: &[u8]) -> bool {
+    words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
 }
 
 /// A cell as a message quotes it.
@@ -144,17 +190,9 @@ pub fn shown(cell: &[u8]) -> String {
     format!("{text:?}{}", if cell.len() > LONGEST { "…" } else { "" })
 }
 
-pub fn empty() -> Error {
-    Error::new("the cell is empty").hint("fill it in, or remove the row")
-}
-
-fn not_a_number(cell: &[u8]) -> Error {
+pub fn not_a_number(cell: &[u8]) -> Error {
     let without = |marks: &[u8]| -> Vec<u8> { cell.iter().copied().filter(|byte| !marks.contains(byte)).collect() };
-    let (why, hint) = if cell.is_empty() {
-        return empty();
-    } else if is_missing(cell) {
-        ("marks a missing value", "fill it in, write nan, or remove the row")
-    } else if cell.contains(&b',') && is_number(&without(b",. '")) {
+    let (why, hint) = if cell.contains(&b',') && is_number(&without(b",. '")) {
         (
             "has a decimal comma or a thousands separator",
             "write numbers as 1234.5; if the comma parts cells, add --delimiter ,",

@@ -4,74 +4,156 @@ use std::ops::Range;
 
 use super::Delimiter;
 use super::cell::{self, Kind, Misfit};
-use super::quick::{self, Step};
-use super::rows::{Cell, Fault, Rows};
-use crate::data::Dictionary;
+use super::layout::Layout;
+use super::quick::ShortCuts;
+use super::rows::{BadQuote, Cell, Fault, Line, Rows, is_spreadsheet_error, lines};
+use super::tally::{Sign, Tally};
+use super::unit::Unit;
+use crate::data::dictionary::Batch;
 use crate::error::Error;
 
-/// What to do with each cell of a row.
-pub struct Plan {
-    pub delimiter: Delimiter,
-    /// For each column of the file, its kind and the part that it goes to. A matrix's all go to one.
-    pub columns: Vec<(Kind, usize)>,
-    pub steps: Vec<(Step, usize)>,
+/// How the cells of one column of the file are read.
+#[derive(Clone)]
+pub struct Reading {
+    pub kind: Kind,
+    pub unit: Option<Unit>,
+    /// The part that they go to. A matrix's all go to one.
+    pub part: usize,
+    /// Knows the cells whose rows are to be left out.
+    pub skips: Option<fn(&[u8]) -> bool>,
+    /// Whether to tell of a job step that a float would spell otherwise.
+    pub watches_steps: bool,
 }
 
-impl Plan {
-    pub fn new(delimiter: Delimiter, columns: Vec<(Kind, usize)>) -> Self {
-        Self { delimiter, steps: columns.iter().map(|&(kind, part)| (kind.into(), part)).collect(), columns }
+impl Reading {
+    pub fn new(kind: Kind, part: usize) -> Self {
+        Self { kind, unit: None, part, skips: None, watches_steps: false }
     }
+
+    /// The bits of a numeric kind's item.
+    pub fn bits(&self, cell: &[u8]) -> Result<u64, Misfit> {
+        match &self.unit {
+            None => self.kind.bits(cell),
+            Some(unit) => self.kind.bits(&unit.plain(cell.trim_ascii()).ok_or(Misfit::NoNumber)?),
+        }
+    }
+}
+
+/// What to do with each cell of a row.
+pub struct Plan<'a> {
+    pub layout: &'a Layout,
+    pub columns: Vec<Reading>,
+    /// The part that takes each row's offset.
+    pub offsets: Option<usize>,
+    short_cuts: Option<ShortCuts>,
 }
 
 /// A stretch of one column of the result.
 #[derive(Default)]
 pub struct Part {
-    /// The items' bits, or for text their numbers in `words`.
+    /// The items' bits, or for text their places in `words`.
     pub items: Vec<u64>,
-    pub words: Dictionary,
+    pub words: Batch,
 }
 
+/// Why reading stopped at the row whose offset comes first.
 pub enum Stop {
-    /// The row at this offset has this many cells, unlike the first.
+    /// It has this many cells, unlike the first.
     Ragged(usize, usize),
-    /// The row at this offset has a cell that does not fit, in this column.
+    /// Its cell in this column does not fit.
     Cell(usize, usize, Misfit),
+    Quote(usize, BadQuote),
     Fault(Fault),
 }
 
-/// Reads the rows that start in `range`, and returns where the last one ends.
-pub fn read(text: &[u8], range: Range<usize>, plan: &Plan, parts: &mut [Part]) -> Result<usize, Stop> {
-    let (mut rows, mut cells) = (Rows { text, at: range.start, delimiter: plan.delimiter }, Vec::new());
-    loop {
-        rows.at = quick::rows(text, rows.at, range.end, plan, parts);
-        match rows.next(range.end, &mut cells).map_err(Stop::Fault)? {
-            Some(start) => store(start, &cells, plan, parts)?,
-            None => return Ok(rows.at),
+impl<'a> Plan<'a> {
+    pub fn new(layout: &'a Layout, columns: Vec<Reading>, offsets: Option<usize>) -> Self {
+        let mut plan = Self { layout, columns, offsets, short_cuts: None };
+        plan.short_cuts = ShortCuts::new(&plan);
+        plan
+    }
+
+    #[cfg(test)]
+    pub fn without_short_cuts(self) -> Self {
+        Self { short_cuts: None, ..self }
+    }
+
+    /// Reads the rows that start in `range`, and returns where the last one ends.
+    pub fn read(&self, text: &[u8], range: Range<usize>, parts: &mut [Part], tally: &mut Tally) -> Result<usize, Stop> {
+        let (mut rows, mut cells) = (Rows::new(text, range.start, &self.layout.syntax), Vec::new());
+        loop {
+            if let Some(short_cuts) = &self.short_cuts {
+                rows.at = short_cuts.rows(text, rows.at..range.end, self, parts);
+            }
+            let start = rows.at;
+            if start >= range.end {
+                return Ok(start);
+            }
+            let line = rows.line(&mut cells).map_err(|quote| Stop::Quote(start, quote))?;
+            let spelt = text[start..rows.at].trim_ascii_end();
+            match line {
+                Line::Row if self.is_header(&cells) => tally.count(Sign::Header, start),
+                Line::Row => {
+                    if self.swallows_rows(spelt) {
+                        tally.count(Sign::Swallowed, start);
+                    }
+                    self.store(start, &cells, parts, tally)?;
+                }
+                Line::Comment if self.layout.is_like_row(spelt) => tally.count(Sign::Comment, start),
+                Line::Rule => tally.count(Sign::Rule, start),
+                Line::Comment | Line::Blank | Line::Chatter => {}
+            }
         }
     }
-}
 
-pub fn store(start: usize, cells: &[Cell], plan: &Plan, parts: &mut [Part]) -> Result<(), Stop> {
-    let needed = plan.columns.iter().rposition(|&(kind, _)| kind != Kind::Blank).map_or(0, |last| last + 1);
-    // Separators at the end of a line part nothing.
-    if cells.len() < needed || cells[needed..].iter().any(|cell| !cell.is_empty()) {
-        return Err(Stop::Ragged(start, cells.len()));
+    /// Files that were joined with `cat` each bring their header, and perhaps a byte order mark.
+    fn is_header(&self, cells: &[Cell]) -> bool {
+        let ([first, others @ ..], [name, names @ ..]) = (cells, &self.layout.header[..]) else { return false };
+        let unquoted = |marked: &'_ [u8]| marked.iter().filter(|&&byte| byte != b'"').eq(name);
+        (**first == **name || first.strip_prefix(b"\xef\xbb\xbf").is_some_and(unquoted)) && others == names
     }
-    for (column, (cell, &(kind, part))) in cells.iter().zip(&plan.columns).enumerate() {
-        let bits = match kind {
-            Kind::Unread => continue,
-            Kind::Blank if cell.is_empty() => continue,
-            Kind::Blank => Err(Misfit::Broken(Error::new("the column is empty up to here").hint("give it a header"))),
-            _ if cell.is_empty() => Err(Misfit::Broken(cell::empty())),
-            Kind::Text | Kind::SignedKey | Kind::UnsignedKey if super::rows::is_spreadsheet_error(cell) => {
-                let error = Error::new(format!("{} marks a missing value", cell::shown(cell)));
-                Err(Misfit::Broken(error.hint("fill it in, or remove the row")))
+
+    /// Whether a row of several lines would be as many good rows, were its quotes stray.
+    fn swallows_rows(&self, row: &[u8]) -> bool {
+        let is_whole = |(_, line)| Rows::literal_cells(line, &self.layout.syntax).len() == self.columns.len();
+        self.columns.len() > 1 && lines(row, 0).nth(1).is_some() && lines(row, 0).all(is_whole)
+    }
+
+    fn store(&self, start: usize, cells: &[Cell], parts: &mut [Part], tally: &mut Tally) -> Result<(), Stop> {
+        let needed = self.columns.iter().rposition(|column| column.kind != Kind::Blank).map_or(0, |last| last + 1);
+        // Separators at the end of a line part nothing.
+        if !(needed..=self.layout.most_cells).contains(&cells.len())
+            || cells[needed..].iter().any(|cell| !cell.is_empty())
+        {
+            return Err(Stop::Ragged(start, cells.len()));
+        }
+        if cells.iter().zip(&self.columns).any(|(cell, column)| column.skips.is_some_and(|skips| skips(cell))) {
+            tally.count(Sign::Missing, start);
+            return Ok(());
+        }
+        let is_aligned = matches!(self.layout.syntax.delimiter, Delimiter::Aligned(_));
+        for (position, (cell, column)) in cells.iter().zip(&self.columns).enumerate() {
+            let bits = match column.kind {
+                Kind::Unread => continue,
+                Kind::Blank if cell.is_empty() => continue,
+                Kind::Blank => {
+                    Err(Misfit::Broken(Error::new("the column is empty up to here").hint("give it a header")))
+                }
+                _ if cell.is_empty() || is_spreadsheet_error(cell) => Err(Misfit::Missing),
+                Kind::Text => parts[column.part].words.add(cell).map(u64::from).map_err(Misfit::Broken),
+                _ => column.bits(cell),
+            };
+            let bits = bits.map_err(|misfit| Stop::Cell(start, position, misfit))?;
+            parts[column.part].items.push(bits);
+            if column.watches_steps && cell::job_step(cell).is_some_and(|(_, step)| matches!(step, [_, .., b'0'])) {
+                tally.count(Sign::Step, start);
+            } else if is_aligned && cell.ends_with(b"+") {
+                tally.count(Sign::Cut, start);
             }
-            Kind::Text => parts[part].words.intern(cell).map(u64::from).map_err(Misfit::Broken),
-            _ => kind.bits(cell),
-        };
-        let bits = bits.map_err(|misfit| Stop::Cell(start, column, misfit))?;
-        parts[part].items.push(bits);
+        }
+        if let Some(part) = self.offsets {
+            parts[part].items.push(start as u64);
+        }
+        Ok(())
     }
-    Ok(())
 }

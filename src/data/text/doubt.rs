@@ -1,44 +1,46 @@
 //! Signs that a table which can be read does not mean what it seems to.
 
+use super::Delimiter;
 use super::cell::{digits, shown};
-use super::rows::{Cell, Rows, line_number};
-use super::{Delimiter, Table};
-use crate::data::select::{Request, same_name};
+use super::rows::{Cell, Rows};
+use super::table::Table;
+use crate::data::select::{Request, is_name_of};
 use crate::error::{Error, Result};
 
 /// Rows that are searched for a sign.
 const NEARBY: usize = 100;
 
 impl Table<'_> {
-    fn rows_from(&self, at: usize) -> impl Iterator<Item = (usize, Vec<Cell<'_>>)> {
-        let mut rows = Rows { text: &self.text, at, delimiter: self.layout.delimiter };
+    pub(super) fn rows_from(&self, at: usize) -> impl Iterator<Item = (usize, Vec<Cell<'_>>)> {
+        let mut rows = Rows::new(self.window.text, at, &self.layout.syntax);
         let next = move || {
             let mut cells = Vec::new();
-            Some((rows.next(rows.text.len(), &mut cells).ok()??, cells))
+            Some((rows.next(&mut cells).ok()??, cells))
         };
         std::iter::from_fn(next).take(NEARBY)
     }
 
     pub(super) fn ends_in_total(&self) -> bool {
-        let body = self.text[self.layout.body..].trim_ascii_end();
+        let body = self.window.text[self.start()..].trim_ascii_end();
         let last = memchr::memrchr2(b'\n', b'\r', body).map(|end| &body[end + 1..]);
-        let word = last.and_then(|last| last.split(|byte| b",;\t\" :".contains(byte)).find(|word| !word.is_empty()));
+        let word = last.and_then(|last| last.split(|byte| b",;|\t\" :".contains(byte)).find(|word| !word.is_empty()));
         word.is_some_and(|word| [&b"total"[..], b"totals", b"sum"].iter().any(|total| total.eq_ignore_ascii_case(word)))
     }
 
     /// Adds to an error in choosing columns what may lie behind it.
     pub(super) fn explain(&self, error: Error, requests: &[Request]) -> Error {
         let names = requests.iter().filter_map(|request| request.name).filter(|name| name.parse::<usize>().is_err());
-        let is_named = |cell: &Cell| names.clone().any(|name| same_name(name, &String::from_utf8_lossy(cell)));
+        let is_named = |cell: &Cell| names.clone().any(|name| is_name_of(name, &String::from_utf8_lossy(cell)));
         let mut rows = self.rows_from(self.layout.first);
         if let Some((row, _)) = rows.find(|(_, cells)| cells.iter().any(is_named))
             && row != self.layout.first
         {
-            let line = line_number(&self.text, row);
+            let line = self.window.line_number(row);
             return error.hint(format!("if line {line} is the header, remove the lines above it or start them with #"));
         }
         let layout = &self.layout;
-        let decimal = layout.names.is_empty() && layout.columns.len() > 1 && layout.delimiter == Delimiter::Byte(b',');
+        let decimal =
+            layout.names.is_empty() && layout.columns.len() > 1 && layout.syntax.delimiter == Delimiter::Byte(b',');
         let remark = if decimal { "; if the commas are decimal, write numbers as 1234.5" } else { "" };
         Error { hint: error.hint.map(|hint| hint + remark), ..error }
     }
@@ -49,11 +51,11 @@ impl Table<'_> {
         let points: Vec<Cell> = column(row).filter(|cell| cell.contains(&b'.')).collect();
         let grouped =
             |cell: &Cell| parted(cell, b'.').is_some_and(|(a, b)| a.len() <= 3 && a[0] != b'0' && b.len() == 3);
-        if self.layout.delimiter == Delimiter::Byte(b',') || points.is_empty() || !points.iter().all(grouped) {
+        if self.layout.syntax.delimiter == Delimiter::Byte(b',') || points.is_empty() || !points.iter().all(grouped) {
             return Ok(());
         }
         let doubt = Error::new(format!("the point in {} may be a thousands separator", shown(&points[0])));
-        let mut cells = self.rows_from(self.layout.body).flat_map(|row| row.1);
+        let mut cells = self.rows_from(self.start()).flat_map(|row| row.1);
         if let Some(cell) = cells.find(|cell| parted(cell, b',').is_some()) {
             let error = Error::new(format!("{doubt}, as {} seems to have a decimal comma", shown(&cell)));
             let hint = "write numbers as 1234.5; if the point is decimal, add --dtype f64";
@@ -61,8 +63,8 @@ impl Table<'_> {
         }
         // No way of printing fractions gives both 7 and 1.500.
         let padded = points.iter().any(|cell| cell.ends_with(b"0"));
-        let whole = column(self.layout.body).any(|cell| digits(&cell).is_some_and(|digits| digits.len() <= 3));
-        if self.layout.delimiter == Delimiter::Byte(b';') || padded && whole {
+        let whole = column(self.start()).any(|cell| digits(&cell).is_some_and(|digits| digits.len() <= 3));
+        if self.layout.syntax.delimiter == Delimiter::Byte(b';') || padded && whole {
             self.warn(&format!("{}, but is read as decimal", self.in_cell((row, position), doubt)));
         }
         Ok(())

@@ -1,262 +1,206 @@
-//! The two things that are inferred from a table's first rows: its separator and its header.
+//! All that is inferred from a table's first rows.
 
-use super::cell::{digits, is_missing, is_number, shown, starts_as_number};
-use super::rows::{Cell, Fault, Rows, line_end, line_number};
-use super::{Delimiter, Dialect};
-use crate::data::select::same_name;
-use crate::error::{Error, Result};
+use std::ops::Range;
 
-/// Rows that inference looks at, and the bytes after which it makes do with three.
-const SAMPLE: (usize, usize) = (100, 256 << 10);
+use super::cell::{digits, is_missing_number, is_number, job_step, shown, starts_as_number};
+use super::header::{First, has_header_word};
+use super::rows::{Cell, Fault, Line, Rows, Syntax, line_number, lines, next_line};
+use super::sample::{Clues, Sample, is_name};
+use super::{Delimiter, separator};
+use crate::error::Error;
 
-/// Headers that are taken for such even over a column of text.
-const KEY_HEADERS: [&str; 12] =
-    ["key", "keys", "query", "queries", "id", "name", "node", "host", "hostname", "user", "job", "jobid"];
-
-/// What is known beforehand.
-pub struct Clues<'a> {
-    pub dialect: Dialect,
-    /// The columns that the user named.
-    pub names: Vec<&'a str>,
-    /// Whether the first column may hold text.
-    pub keys: bool,
-    /// Whether every column is read, as for a matrix.
-    pub whole: bool,
-    /// Whether the file's name ends in .csv or .tsv, as most files with a header do.
-    pub csv: bool,
+/// What a column's first cells are like.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Look {
+    /// Unnamed and empty, as a separator at the end of each line leaves it.
+    pub blank: bool,
+    /// Each cell that is there is a number, with or without a unit.
+    pub numeric: bool,
+    /// Some cell is neither a plain number nor missing.
+    pub has_text: bool,
+    /// The cells could be Slurm's job steps, which a float does not hold: 1001.10 is not 1001.1.
+    pub like_steps: bool,
+    /// Some cell is a job step, and not only a job.
+    pub has_point: bool,
 }
 
 pub struct Layout {
-    pub delimiter: Delimiter,
-    /// The offset of the first row, and of the first that is data.
+    pub syntax: Syntax,
+    /// The offset of the first row, and of the first line that may be data.
     pub first: usize,
     pub body: usize,
-    /// For each cell of a row, whether it is unnamed and empty throughout the sample.
-    pub blank: Vec<bool>,
+    /// The number of the first row's line.
+    pub first_line: usize,
+    /// The lines that name the columns.
+    pub heading: Range<usize>,
+    /// The header's cells, if a row that is the same is surely a repeat of it.
+    pub header: Vec<Vec<u8>>,
+    /// For each cell of a row.
+    pub looks: Vec<Look>,
+    /// The most cells that a row may have, counting empty ones at its end.
+    pub most_cells: usize,
     /// The positions of the columns that count: those neither blank nor pandas' index.
     pub columns: Vec<usize>,
     /// Their headers, if they have any.
     pub names: Vec<String>,
     pub has_index: bool,
-    /// A guess that the user should hear of.
-    pub doubt: Option<String>,
-}
-
-struct Sample<'a> {
-    delimiter: Delimiter,
-    rows: Vec<Vec<Cell<'a>>>,
-    first: usize,
-    second: usize,
-    fault: Option<Fault>,
-}
-
-impl<'a> Sample<'a> {
-    fn take(text: &'a [u8], delimiter: Delimiter) -> Self {
-        let mut sample = Self { delimiter, rows: Vec::new(), first: 0, second: text.len(), fault: None };
-        let (mut rows, mut cells) = (Rows { text, at: 0, delimiter }, Vec::new());
-        while sample.rows.len() < SAMPLE.0 && (sample.rows.len() < 3 || rows.at < SAMPLE.1) {
-            match rows.next(text.len(), &mut cells) {
-                Ok(Some(start)) if sample.rows.is_empty() => (sample.first, sample.second) = (start, rows.at),
-                Ok(Some(_)) => {}
-                Ok(None) => break,
-                Err(fault) => return Self { fault: Some(fault), ..sample },
-            }
-            sample.rows.push(std::mem::take(&mut cells));
-        }
-        sample
-    }
-
-    /// The separator is the first of tab, semicolon and comma that parts the first row and most others.
-    fn infer(text: &'a [u8], clues: &Clues) -> Result<Self, Fault> {
-        let parted = |row: &Vec<Cell>| row.len() > 1 && row[1..].iter().any(|cell| !cell.is_empty());
-        let mostly = |sample: &Self| 2 * sample.rows.iter().filter(|row| parted(row)).count() > sample.rows.len();
-        let mut samples = Vec::from([b'\t', b';', b','].map(|byte| Self::take(text, Delimiter::Byte(byte))));
-        // In `a,<tab>b` the tab is only padding.
-        samples.retain(|sample| !sample.rows.iter().any(parted) || !sample.all_end_in(b",;"));
-        let at_first = |sample: &Self| sample.rows.first().is_some_and(parted);
-        let trailing =
-            |sample: &Self| sample.delimiter != Delimiter::Byte(b'\t') && sample.rows.iter().all(|row| row.len() > 1);
-        let tests: [&dyn Fn(&Self) -> bool; 4] =
-            [&|s| at_first(s) && mostly(s), &at_first, &mostly, &|s| !s.rows.is_empty() && trailing(s)];
-        if let Some(best) = tests.iter().find_map(|test| samples.iter().position(test)) {
-            let sample = samples.swap_remove(best);
-            return if sample.delimiter == Delimiter::Byte(b',') { sample.unless_decimal(text) } else { Ok(sample) };
-        }
-        let spaces = Self::take(text, Delimiter::Spaces);
-        if clues.whole && spaces.rows.first().is_some_and(|row| row.iter().all(|cell| is_number(cell))) {
-            return Ok(spaces);
-        }
-        // One column may have a header of several words, and text keys may hold spaces.
-        let uneven = spaces.rows.iter().any(|row| row.len() != spaces.rows[0].len());
-        let single = spaces.rows.iter().skip(1).all(|row| row.len() == 1) && uneven;
-        let words = uneven && !spaces.rows.iter().any(|row| row.len() > 1 && is_number(&row[row.len() - 1]));
-        Ok(if single || words { Self::take(text, Delimiter::Byte(b'\t')) } else { spaces })
-    }
-
-    fn all_end_in(&self, marks: &[u8]) -> bool {
-        self.delimiter == Delimiter::Byte(b'\t')
-            && self.rows.iter().all(|row| row[0].last().is_some_and(|last| marks.contains(last)))
-    }
-
-    /// Commas that only ever stand between digits may be decimal.
-    fn unless_decimal(self, text: &'a [u8]) -> Result<Self, Fault> {
-        let between_digits = |pair: &[Cell]| {
-            let (before, after) =
-                (pair[0].rsplit(|&byte| byte == b' ').next(), pair[1].split(|&byte| byte == b' ').next());
-            before.and_then(digits).is_some()
-                && after.is_some_and(|after| digits(after).is_some() || after.contains(&b'E'))
-        };
-        if !self.rows.iter().all(|row| row.windows(2).all(between_digits)) {
-            return Ok(self);
-        }
-        let spaces = Self::take(text, Delimiter::Spaces);
-        let width = self.rows[0].len();
-        if spaces.rows.is_empty() || spaces.rows.iter().any(|row| row.len() != spaces.rows[0].len()) {
-            Ok(self)
-        } else if width == 1 && !is_number(&self.rows[0][0]) && spaces.rows[0].len() > 1 {
-            Ok(spaces)
-        } else if spaces.rows[0].len() > 1 && self.rows.iter().all(|row| row.iter().any(|cell| cell.contains(&b' '))) {
-            let error = Error::new("the commas may part cells, or be decimal commas in cells that spaces part");
-            Err(Fault(self.first, error.hint("add --delimiter , or write numbers as 1234.5")))
-        } else {
-            Ok(self)
-        }
-    }
-
-    /// The cells under the first row's.
-    fn below(&self, column: usize) -> impl Iterator<Item = &[u8]> {
-        self.rows[1..].iter().filter_map(move |row| Some(&**row.get(column)?))
-    }
-
-    /// Whether the first row starts with the unnamed column of row numbers that pandas and R write.
-    fn has_index(&self) -> bool {
-        let [corner, others @ ..] = &self.rows[0][..] else { return false };
-        let counted = others.iter().zip(0..).all(|(cell, n)| **cell == *n.to_string().as_bytes());
-        (corner.is_empty() || **corner == *b"Unnamed: 0")
-            && !others.is_empty()
-            && (counted || others.iter().any(|cell| is_name(cell)))
-            && self.below(0).all(|cell| digits(cell).is_some())
-    }
-
-    /// Whether the first row is a header, and whether that is in doubt.
-    fn header(&self, clues: &Clues) -> Result<(bool, bool), Fault> {
-        let first = &self.rows[0];
-        let among =
-            |names: &[&str], cell: &Cell| names.iter().any(|name| same_name(name, &String::from_utf8_lossy(cell)));
-        if self.has_index() || first.iter().any(|cell| !is_number(cell) && among(&clues.names, cell)) {
-            return Ok((true, false));
-        }
-        let over_numbers = |&column: &usize| {
-            let present = || self.below(column).filter(|cell| !is_missing(cell));
-            let numbers = present().filter(|cell| starts_as_number(cell)).count();
-            // A broken value further down must not hide the header, but keys may be mixed.
-            let enough = if clues.keys && column == 0 { present().count() } else { present().count().div_ceil(2) };
-            is_name(&first[column]) && numbers >= enough.max(1)
-        };
-        let evidence: Vec<usize> = (0..first.len()).filter(over_numbers).collect();
-        let like_data = (0..first.len()).find(|&column| {
-            let letters =
-                |cell: &[u8]| -> Vec<u8> { cell.iter().copied().filter(|byte| !byte.is_ascii_digit()).collect() };
-            let alike = |cell: &[u8]| letters(cell) == letters(&first[column]) && letters(cell).len() < cell.len();
-            is_number(&first[column]) || first[column].iter().any(u8::is_ascii_digit) && self.below(column).any(alike)
-        });
-        let usual = among(&KEY_HEADERS, &first[0]) && !self.below(0).any(|cell| *cell == *first[0]);
-        let names = first.iter().all(|cell| is_name(cell) || cell.is_empty()) && first.iter().any(|cell| is_name(cell));
-        match (&evidence[..], like_data) {
-            (&[name, ..], Some(data)) => {
-                let (name, data) = (shown(&first[name]), shown(&first[data]));
-                let error = Error::new(format!(
-                    "{name} is not a number, so the row may be a header, but {data} looks like data"
-                ));
-                Err(Fault(self.first, error.hint("add --header or --no-header")))
-            }
-            ([0], None) if clues.keys => Ok((true, !usual && !clues.csv)),
-            ([_, ..], None) => Ok((true, false)),
-            ([], None) if names && self.rows.len() == 1 && !clues.keys => {
-                Ok((clues.csv || first.len() > 1, !clues.csv))
-            }
-            ([], None) if names && usual => Ok((true, !clues.csv)),
-            ([], None) if names && clues.keys => {
-                let numbered = |cell: &[u8]| cell.iter().any(u8::is_ascii_digit);
-                let stands_out = self.rows.len() > 2 && !numbered(&first[0]) && self.below(0).all(numbered);
-                Ok((false, (clues.csv || stands_out) && !self.below(0).any(|cell| *cell == *first[0])))
-            }
-            // With no numbers anywhere, the message should name a cell that is surely data.
-            ([], None) if names && clues.csv => Ok((true, false)),
-            ([], _) => Ok((false, false)),
-        }
-    }
-
-    /// The comment just above the first row, as NumPy's `savetxt` writes a header, if it has a name for each column.
-    fn commented_header(&self, text: &'a [u8]) -> Option<Vec<Cell<'a>>> {
-        let above = text[..self.first].trim_ascii_end();
-        let start = memchr::memrchr2(b'\n', b'\r', above).map_or(0, |end| end + 1);
-        let line = text[start..line_end(text, start)].strip_prefix(b"#")?;
-        let mut cells = Vec::new();
-        Rows { text: line, at: 0, delimiter: self.delimiter }.line(&mut cells).ok()?;
-        (cells.len() == self.rows[0].len()).then_some(cells)
-    }
-}
-
-fn is_name(cell: &[u8]) -> bool {
-    !is_missing(cell) && !starts_as_number(cell)
+    /// Guesses that the user should hear of.
+    pub doubts: Vec<String>,
 }
 
 impl Layout {
     /// None if there are no rows.
     pub fn infer(text: &[u8], clues: &Clues) -> Result<Option<Self>, Fault> {
         let mut sample = match clues.dialect.delimiter {
-            Some(delimiter) => Sample::take(text, delimiter),
-            None => Sample::infer(text, clues)?,
+            Some(delimiter) => Sample::take(text, delimiter.clone(), clues),
+            None => separator::infer(text, clues)?,
         };
-        if let Some(fault) = sample.fault.take() {
+        // A later quote may close in the next window. If it does not, reading the rows will say so.
+        if let Some(fault) = sample.fault.take().filter(|_| sample.rows.len() < 3) {
             return Err(fault);
         }
         let Some(first) = sample.rows.first() else { return Ok(None) };
-        let filled = |row: &Vec<Cell>| row.iter().filter(|cell| !cell.is_empty()).count();
-        if filled(first) == 1
-            && !first[0].is_empty()
-            && sample.rows.len() > 1
-            && sample.rows[1..].iter().all(|row| filled(row) > 1)
-        {
-            let numbers =
-                sample.rows[1..].iter().all(|row| row.len() == 2 && row.iter().all(|cell| digits(cell).is_some()));
-            let error = if numbers && sample.delimiter == Delimiter::Byte(b',') {
-                Error::new("it has one cell, and the rows below have two, or else decimal commas")
-                    .hint("write numbers as 1234.5; if the row is a title, start it with #")
-            } else {
-                Error::new(format!("{} is alone in its row, above rows of several cells", shown(&first[0])))
-                    .hint("if it is a title, remove it or start it with #; otherwise fill in the row")
-            };
-            // Under a title that was saved with its empty cells, nothing else would fail for sure.
-            if first.len() == 1 || is_name(&first[0]) {
-                return Err(Fault(sample.first, error));
-            }
-        }
-        let (header, in_doubt) =
-            clues.dialect.header.map_or_else(|| sample.header(clues), |header| Ok((header, false)))?;
-        let doubt = in_doubt.then(|| {
-            let (taken, other) = if header { ("a header", "--no-header") } else { ("data", "--header") };
-            let line = line_number(text, sample.first);
-            format!("line {line}, {}, is taken as {taken}; add {other} if it is not", shown(&first[0]))
-        });
-        let is_blank = |column: usize| first[column].is_empty() && sample.below(column).all(<[u8]>::is_empty);
-        let blank: Vec<bool> = (0..first.len()).map(|column| first.len() > 1 && is_blank(column)).collect();
-        let has_index = header && sample.has_index() && !blank[0];
-        let columns: Vec<usize> = (usize::from(has_index)..first.len()).filter(|&column| !blank[column]).collect();
-        let names = if header { Some(first.clone()) } else { sample.commented_header(text) };
-        let name = |cells: &[Cell], column: usize| String::from_utf8_lossy(cells[column].trim_ascii()).into_owned();
-        let names = names.map_or_else(Vec::new, |cells| columns.iter().map(|&column| name(&cells, column)).collect());
-        let body = if header { sample.second } else { sample.first };
-        Ok(Some(Self {
-            delimiter: sample.delimiter,
+        refuse_title(&sample, clues)?;
+        let verdict = sample.first_row(clues)?;
+        let has_header = verdict.is_header();
+        let data: Vec<&Vec<Cell>> = if has_header { sample.others().collect() } else { sample.rows.iter().collect() };
+        let looks: Vec<Look> = (0..first.len()).map(|column| look(&sample, &data, column)).collect();
+        let has_index = has_header && sample.has_index() && !looks[0].blank;
+        let columns: Vec<usize> =
+            (usize::from(has_index)..first.len()).filter(|&column| !looks[column].blank).collect();
+        let body = if has_header { after_rules(&sample) } else { sample.first };
+        let (heading, names) = if has_header {
+            (sample.first..body, first.clone())
+        } else {
+            sample.commented_header(clues).map(|(at, names)| (at..next_line(text, at), names)).unwrap_or_default()
+        };
+        let name = |&column: &usize| Some(String::from_utf8_lossy(names.get(column)?.trim_ascii()).into_owned());
+        let may_repeat = has_header && !is_number(&first[0]);
+        let mut layout = Self {
+            syntax: sample.syntax.clone(),
             first: sample.first,
             body,
-            blank,
+            first_line: line_number(text, sample.first),
+            heading,
+            header: first.iter().filter(|_| may_repeat).map(|cell| cell.to_vec()).collect(),
+            most_cells: most_cells(&sample, &data, &columns),
+            names: columns.iter().filter_map(name).collect(),
+            looks,
             columns,
-            names,
             has_index,
-            doubt,
-        }))
+            doubts: Vec::new(),
+        };
+        let doubts = [sample.doubt.clone(), first_row_doubt(&sample, verdict), layout.cut_name_doubt(&sample, clues)];
+        layout.doubts = doubts.into_iter().chain([layout.comment_above_doubt(text)]).flatten().collect();
+        Ok(Some(layout))
     }
+
+    /// The header of the column at this position in a row. Empty if it has none.
+    pub fn name_at(&self, position: usize) -> &str {
+        let mut named = self.columns.iter().zip(&self.names);
+        named.find(|&(&column, _)| column == position).map_or("", |(_, name)| name)
+    }
+
+    /// Whether a line that starts with `#` would be a good row without being taken for a comment.
+    pub fn is_like_row(&self, comment: &[u8]) -> bool {
+        let cells = Rows::literal_cells(comment, &self.syntax);
+        if cells.len() != self.looks.len() || cells.iter().all(|cell| cell.iter().all(|&byte| byte == b'#')) {
+            return false;
+        }
+        let numeric = || cells.iter().zip(&self.looks).filter(|(_, look)| look.numeric).map(|(cell, _)| cell);
+        if numeric().any(|cell| !cell.starts_with(b"#") && starts_as_number(cell)) {
+            return numeric().all(|cell| starts_as_number(cell) || is_missing_number(cell));
+        }
+        // With no number to go by, prose has a space after its `#`.
+        let is_prose = cells[0].get(1).is_none_or(|next| b" #!".contains(next));
+        numeric().next().is_none() && !is_prose && !cells.iter().any(|cell| has_header_word(cell))
+    }
+
+    fn comment_above_doubt(&self, text: &[u8]) -> Option<String> {
+        let mut above = lines(&text[..self.first], 0).filter(|_| self.body == self.first);
+        let (at, line) = above.find(|(_, line)| line.trim_ascii().starts_with(b"#") && self.is_like_row(line))?;
+        let (number, line) = (line_number(text, at), shown(line));
+        Some(format!("line {number}, {line}, is left out as a comment; add --no-comments if it is a row"))
+    }
+
+    /// Where only keys are read, text in the second column may be the rest of the key: `gpu01,gpu03`.
+    fn cut_name_doubt(&self, sample: &Sample, clues: &Clues) -> Option<String> {
+        let &[key, rest] = &self.columns[..] else { return None };
+        let is_inferred = clues.dialect.delimiter.is_none() && self.syntax.delimiter != Delimiter::Byte(b'\t');
+        let is_text = self.looks[rest].has_text && !self.looks[rest].numeric;
+        (clues.only_keys && !clues.one_column && is_inferred && self.names.is_empty() && is_text).then(|| {
+            let [key, rest] = [key, rest].map(|column| shown(&sample.rows[0][column]));
+            format!(
+                "{key} is taken as the key, without {rest}; add --keys 1 if so, or --delimiter tab to take whole lines"
+            )
+        })
+    }
+}
+
+fn first_row_doubt(sample: &Sample, verdict: First) -> Option<String> {
+    let (taken, other) = match verdict {
+        First::LikelyHeader => ("a header", "--no-header"),
+        First::LikelyData => ("data", "--header"),
+        First::Header | First::Data => return None,
+    };
+    let (line, cell) = (line_number(sample.text, sample.first), shown(&sample.rows[0][0]));
+    Some(format!("line {line}, {cell}, is taken as {taken}; add {other} if it is not"))
+}
+
+/// The offset past the header, and past a rule that underlines it.
+fn after_rules(sample: &Sample) -> usize {
+    let mut rows = Rows::new(sample.text, sample.second, &sample.syntax);
+    if rows.line(&mut Vec::new()) == Ok(Line::Rule) { rows.at } else { sample.second }
+}
+
+fn look(sample: &Sample, data: &[&Vec<Cell>], column: usize) -> Look {
+    let cells = || data.iter().filter_map(|row| row.get(column));
+    let present: Vec<&Cell> = cells().filter(|cell| !is_missing_number(cell)).collect();
+    let steps: Vec<(&[u8], &[u8])> = present.iter().filter_map(|cell| job_step(cell)).collect();
+    let jobs = present.iter().filter(|cell| cell.iter().all(u8::is_ascii_digit)).count();
+    // Small numbers with the same count of decimals are measurements.
+    let are_measured =
+        !steps.is_empty() && steps.iter().all(|(job, step)| job.len() < 3 && step.len() == steps[0].1.len());
+    Look {
+        blank: sample.width() > 1 && sample.rows[0][column].is_empty() && cells().all(|cell| cell.is_empty()),
+        numeric: !present.is_empty() && present.iter().all(|cell| starts_as_number(cell)),
+        has_text: present.iter().any(|cell| !is_number(cell)),
+        like_steps: steps.len() + jobs == present.len() && !are_measured,
+        has_point: !steps.is_empty(),
+    }
+}
+
+/// Spare separators at the end of a line do no harm, unless the last cell may be empty: then one of them may stand
+/// inside an unquoted cell, and have shifted the rest.
+fn most_cells(sample: &Sample, data: &[&Vec<Cell>], columns: &[usize]) -> usize {
+    let ends_empty =
+        |row: &&Vec<Cell>| columns.last().and_then(|&last| row.get(last)).is_some_and(|cell| cell.is_empty());
+    if !sample.syntax.delimiter.is_slurms() && !data.iter().any(ends_empty) {
+        return usize::MAX;
+    }
+    // Some programs end each row with a separator, but not the header.
+    let fewest = data.iter().map(|row| row.len()).min().filter(|_| data.len() > 1);
+    fewest.unwrap_or(0).max(sample.width())
+}
+
+fn refuse_title(sample: &Sample, clues: &Clues) -> Result<(), Fault> {
+    let (first, others) = (&sample.rows[0], &sample.rows[1..]);
+    let filled = |row: &Vec<Cell>| row.iter().filter(|cell| !cell.is_empty()).count();
+    let is_alone =
+        filled(first) == 1 && !first[0].is_empty() && !others.is_empty() && others.iter().all(|row| filled(row) > 1);
+    // Under a title that was saved with its empty cells, nothing else would fail for sure.
+    let over_header = others.first().is_some_and(|second| second.iter().all(|cell| cell.is_empty() || is_name(cell)));
+    let may_be_title = first.len() == 1 || is_name(&first[0]) && (over_header || !clues.dialect.skip_missing);
+    if !is_alone || !may_be_title {
+        return Ok(());
+    }
+    let numbers = others.iter().all(|row| row.len() == 2 && row.iter().all(|cell| digits(cell).is_some()));
+    let error = if numbers && sample.syntax.delimiter == Delimiter::Byte(b',') {
+        Error::new("it has one cell, and the rows below have two, or else decimal commas")
+            .hint("write numbers as 1234.5; if the row is a title, start it with #")
+    } else {
+        Error::new(format!("{} is alone in its row, above rows of several cells", shown(&first[0])))
+            .hint("if it is a title, remove it or start it with #; otherwise fill in the row, or add --skip-missing")
+    };
+    Err(Fault(sample.first, error))
 }

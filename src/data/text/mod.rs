@@ -1,225 +1,220 @@
 //! Text: one number a line, or a table.
+//!
+//! `layout` infers a table's separator and header from a `sample` of its first rows. A `pass` then reads each `window`
+//! of the text: `body` hands out chunks, and `chunk` reads their rows, by the short cuts of `quick` where it can.
 
 mod body;
 mod cell;
 mod chunk;
 mod doubt;
+mod growing;
+mod header;
 mod layout;
+mod pass;
 mod quick;
 mod rows;
+mod sample;
+mod separator;
+mod table;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod unit;
+mod whole_rows;
+mod window;
 
 pub use rows::is_guarded;
+pub use whole_rows::WholeRows;
+pub use window::{Stream, Text};
 
-use std::borrow::Cow;
-use std::ops::Range;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
-
 use super::select::{Heading, Request, Role};
-use super::{DType, Keys, Matrix, Reader};
-use crate::error::{Error, Result, bail};
+use super::{Dictionary, Keys, Matrix, Reader};
+use crate::error::{Result, bail};
 use crate::input::{self, Contents};
-use crate::process::require_memory;
 use crate::sink::Unit;
-use crate::spelling::counted;
-use body::{Body, CHUNK};
-use cell::{Kind, Misfit};
-use chunk::{Plan, Stop};
-use layout::{Clues, Layout};
-use rows::{Fault, Rows, line_number};
+use cell::Kind;
+use layout::Layout;
+use pass::{Pass, Wanted};
+use rows::Fault;
+use sample::Clues;
+use table::Table;
 
 /// What separates a row's cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Delimiter {
     Byte(u8),
+    Several(Vec<u8>),
     /// Any run of spaces and tabs.
     Spaces,
+    /// A space at each of these offsets in a line. A line that lacks one is parted by runs of spaces.
+    Aligned(Vec<usize>),
 }
 
 impl Delimiter {
-    #[inline(always)]
-    fn splits(self, byte: u8) -> bool {
-        if let Self::Byte(own) = self { byte == own } else { byte == b' ' || byte == b'\t' }
+    /// Whether `text` starts with it.
+    fn starts(&self, text: &[u8]) -> bool {
+        match self {
+            Self::Byte(byte) => text.first() == Some(byte),
+            Self::Several(bytes) => text.starts_with(bytes),
+            Self::Spaces | Self::Aligned(_) => matches!(text, [b' ' | b'\t', ..]),
+        }
     }
 
-    /// Whether `byte` means nothing at either end of a cell.
-    fn pads(self, byte: u8) -> bool {
-        (byte == b' ' || byte == b'\t') && self != Self::Byte(byte)
+    /// Its bytes, not counting spaces that would pad a cell anyway.
+    fn length(&self) -> usize {
+        match self {
+            Self::Byte(_) => 1,
+            Self::Several(bytes) => bytes.len(),
+            Self::Spaces | Self::Aligned(_) => 0,
+        }
+    }
+
+    fn is_spaces(&self) -> bool {
+        self.length() == 0
+    }
+
+    /// Whether it is such as sacct writes, which quotes no cell.
+    fn is_slurms(&self) -> bool {
+        matches!(self, Self::Byte(b'|') | Self::Several(_))
     }
 }
 
 /// What the user said about a text file. The rest is inferred.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Dialect {
-    pub delimiter: Option<Delimiter>,
+pub struct Dialect<'a> {
+    pub delimiter: Option<&'a Delimiter>,
     pub header: Option<bool>,
+    pub no_comments: bool,
+    pub skip_missing: bool,
 }
 
-/// One column for each request that has a role.
-pub fn columns(contents: &Contents, reader: &Reader, path: &Path, requests: &[Request]) -> Result<Vec<Keys>> {
-    let Some(table) = Table::open(contents, reader, path, requests)? else {
-        return Ok(requests.iter().filter_map(|request| Some(nothing(Kind::first(request.role?)))).collect());
-    };
-    let Layout { columns, names, has_index, .. } = &table.layout;
-    let chosen = Heading { width: columns.len(), names }.choose(requests);
-    let chosen = chosen.map_err(|error| table.explain(error, requests))?;
-    if *has_index && requests.iter().filter_map(|request| request.name).any(|name| name.parse::<usize>().is_ok()) {
-        table.warn(&format!("the unnamed index column is not counted, so column 1 is {:?}", names[0]));
-    }
-    let wanted: Vec<(&[usize], Kind)> = chosen.iter().map(|&(n, role)| (&columns[n..=n], Kind::first(role))).collect();
-    match wanted[..] {
-        // A pass reads a cell in only one way.
-        [keys, values] if keys.0 == values.0 => {
-            Ok([table.read(&[keys])?, table.read(&[values])?].into_iter().flatten().collect())
-        }
-        _ => table.read(&wanted),
-    }
-}
-
-pub fn matrix(contents: &Contents, reader: &Reader, path: &Path) -> Result<Matrix> {
-    let kind = reader.dtype.map_or(Kind::Real, Kind::Given);
-    let Some(table) = Table::open(contents, reader, path, &[])? else {
-        return Ok(Matrix { rows: 0, columns: 0, items: nothing(kind).ids });
-    };
-    let columns = &table.layout.columns;
-    let items = table.read(&[(columns, kind)])?.remove(0).ids;
-    Ok(Matrix { rows: items.len() / columns.len().max(1), columns: columns.len(), items })
-}
-
-fn nothing(kind: Kind) -> Keys {
-    super::with_dtype!(kind.dtype(), T => super::Column::from(Vec::<T>::new())).into()
-}
-
-struct Table<'a> {
-    contents: &'a Contents,
-    text: Cow<'a, [u8]>,
+/// A table's text with its layout.
+struct Opened<'a> {
+    text: Text,
     layout: Layout,
     reader: &'a Reader<'a>,
     name: String,
 }
 
-impl<'a> Table<'a> {
+/// One column for each request that has a role. The first numbers its text by `words`, which may know some already.
+pub fn columns(text: Text, reader: &Reader, path: &Path, requests: &[Request], words: Dictionary) -> Result<Vec<Keys>> {
+    let Some(mut opened) = Opened::new(text, reader, path, requests)? else {
+        let empty = |request: &Request| Some(Wanted::matrix(Vec::new(), Kind::first(request.role?)));
+        let mut wanted: Vec<Wanted> = requests.iter().filter_map(empty).collect();
+        wanted[0].words = words;
+        return Ok(Pass::new(wanted).finish_quietly());
+    };
+    let chosen = opened.choose(requests)?;
+    let mut wanted: Vec<Wanted> =
+        chosen.iter().map(|&(position, role)| Wanted::column(position, role, &opened.layout)).collect();
+    wanted[0].words = words;
+    // A pass reads a cell in only one way, and both must leave out the same rows.
+    if matches!(chosen[..], [(keys, _), (values, _)] if keys == values) {
+        wanted[0].is_missing = wanted[1].is_missing;
+        let mut passes: Vec<Pass> = wanted.into_iter().map(|wanted| Pass::new(vec![wanted])).collect();
+        opened.read(&mut passes)?;
+        let values = passes.remove(1).finish(&opened.table());
+        return Ok(passes.remove(0).finish_quietly().into_iter().chain(values).collect());
+    }
+    opened.read_all(Pass::new(wanted))
+}
+
+pub fn matrix(text: Text, reader: &Reader, path: &Path) -> Result<Matrix> {
+    let kind = reader.dtype.map_or(Kind::Real, Kind::Given);
+    let Some(mut opened) = Opened::new(text, reader, path, &[])? else {
+        let items = Pass::new(vec![Wanted::matrix(Vec::new(), kind)]).finish_quietly().remove(0).ids;
+        return Ok(Matrix { rows: 0, columns: 0, items });
+    };
+    let positions = opened.layout.columns.clone();
+    let columns = positions.len();
+    let items = opened.read_all(Pass::new(vec![Wanted::matrix(positions, kind)]))?.remove(0).ids;
+    Ok(Matrix { rows: items.len() / columns.max(1), columns, items })
+}
+
+impl<'a> Opened<'a> {
     /// None if there are no rows.
-    fn open(contents: &'a Contents, reader: &'a Reader, path: &Path, requests: &[Request]) -> Result<Option<Self>> {
-        let text = decode(contents)?;
-        if text[..text.len().min(4096)].contains(&0) {
+    fn new(mut text: Text, reader: &'a Reader, path: &Path, requests: &[Request]) -> Result<Option<Self>> {
+        if text.window().text.iter().take(4096).any(|&byte| byte == 0) {
             bail!(
                 "it holds NUL bytes, so it is not text, or is UTF-16 without a byte order mark";
                 "save text as UTF-8, and name a raw array .bin"
             );
         }
-        let name = input::name(path);
+        let names: Vec<&str> = requests.iter().filter_map(|request| request.name).collect();
+        let keys = requests.first().and_then(|request| request.role).is_some_and(Role::may_be_text);
         let clues = Clues {
             dialect: reader.dialect,
-            names: requests.iter().filter_map(|request| request.name).collect(),
-            keys: requests.iter().any(|request| request.role == Some(Role::Keys(None))),
+            keys,
+            only_keys: keys && names.is_empty() && requests[1..].iter().all(|request| request.role.is_none()),
+            one_column: requests.len() == 1 && names.is_empty(),
             whole: requests.is_empty(),
             csv: [".csv", ".tsv"].iter().any(|end| input::unpacked_name(path).ends_with(end)),
+            names,
         };
-        let Some(layout) = Layout::infer(&text, &clues).map_err(|fault| fault.located(&text))? else {
-            reader.sink.warn(&format!("{name}: it holds no rows"));
-            return Ok(None);
-        };
-        let table = Self { contents, text, layout, reader, name };
-        table.layout.doubt.iter().for_each(|doubt| table.warn(doubt));
-        if table.ends_in_total() {
-            table.warn("the last row looks like a total, and is read as data; start it with # to leave it out");
-        }
-        Ok(Some(table))
-    }
-
-    fn warn(&self, message: &str) {
-        self.reader.sink.warn(&format!("{}: {message}", self.name));
-    }
-
-    /// For each of `wanted`, the cells at its positions in every row.
-    fn read(&self, wanted: &[(&[usize], Kind)]) -> Result<Vec<Keys>> {
-        let (text, layout) = (&*self.text, &self.layout);
-        let mut kinds: Vec<Kind> = wanted.iter().map(|&(_, kind)| kind).collect();
-        let mut too_wide = vec![(0, 0); kinds.len()];
-        // Starting again when a kind widens keeps the inner loops simple. It happens at most three times a column.
+        let name = input::name(path);
         loop {
-            let mut columns: Vec<_> =
-                layout.blank.iter().map(|&blank| (if blank { Kind::Blank } else { Kind::Unread }, 0)).collect();
-            for (part, (positions, _)) in wanted.iter().enumerate() {
-                positions.iter().for_each(|&position| columns[position] = (kinds[part], part));
+            let window = text.window();
+            match Layout::infer(window.text, &clues).map_err(|Fault(at, error)| window.locate(at, error))? {
+                Some(layout) if window.is_last || layout.body < window.text.len() => {
+                    let opened = Self { text, layout, reader, name };
+                    opened.layout.doubts.iter().for_each(|doubt| opened.table().warn(doubt));
+                    return Ok(Some(opened));
+                }
+                None if window.is_last => {
+                    reader.sink.warn(&format!("{name}: it holds no rows"));
+                    return Ok(None);
+                }
+                _ => text.advance(0)?,
             }
-            let plan = Plan::new(layout.delimiter, columns);
-            let progress = self.reader.sink.progress(&format!("reading {}", self.name), text.len() as u64, Unit::Bytes);
-            let done = |bytes: Range<usize>| {
-                progress.advance(bytes.len() as u64);
-                if let Cow::Borrowed(_) = self.text {
-                    self.contents.release(bytes);
-                }
-            };
-            let error = match (Body { text, start: layout.body, chunk: CHUNK, done: &done }).read(&plan, &kinds) {
-                Ok(columns) => {
-                    let Some(part) = kinds.iter().position(|&kind| kind == Kind::TooWide) else { return Ok(columns) };
-                    let error = Error::new("with this integer, the column fits neither i64 nor u64");
-                    self.in_cell(too_wide[part], error.hint(format!("add --dtype {} to round it", DType::F64)))
-                }
-                Err(Stop::Cell(row, column, Misfit::Widen(kind))) => {
-                    if kind == Kind::Real {
-                        self.check_point(row, column)?;
-                    }
-                    let part = plan.columns[column].1;
-                    (kinds[part], too_wide[part]) = (kind, (row, column));
-                    continue;
-                }
-                Err(Stop::Cell(row, column, Misfit::Broken(error))) => self.in_cell((row, column), error),
-                Err(Stop::Ragged(row, cells)) => Fault(row, self.ragged(cells)).located(text),
-                Err(Stop::Fault(fault)) => fault.located(text),
-            };
-            return Err(error);
         }
     }
 
-    fn in_cell(&self, (row, position): (usize, usize), error: Error) -> Error {
-        let Layout { columns, names, .. } = &self.layout;
-        let index = columns.iter().position(|&column| column == position);
-        let column = match index.and_then(|index| names.get(index)) {
-            _ if self.layout.blank.len() == 1 => String::new(),
-            Some(name) => format!(", column {name:?}"),
-            None => format!(", column {}", index.unwrap_or(position) + 1),
-        };
-        Error { message: format!("line {}{column}: {}", line_number(&self.text, row), error.message), ..error }
+    fn table(&self) -> Table<'_> {
+        Table { window: self.text.window(), layout: &self.layout, reader: self.reader, name: &self.name }
     }
 
-    fn ragged(&self, cells: usize) -> Error {
-        let Layout { first, body, delimiter, blank, .. } = &self.layout;
-        let (mut rows, mut scratch) = (Rows { text: &self.text, at: *body, delimiter: *delimiter }, Vec::new());
-        let count = std::iter::from_fn(|| rows.next(self.text.len(), &mut scratch).ok()?).count();
-        let (line, width) = (line_number(&self.text, *first), blank.len());
-        let comma = if *delimiter == Delimiter::Byte(b',') { "a decimal comma, " } else { "" };
-        Error::new(format!(
-            "the table is ragged: this row has {}, but line {line} has {width}, for a shape of {count} x {width}",
-            counted(cells, "cell")
-        ))
-        .hint(format!(
-            "look for {comma}a missing or extra cell, or a title or note without a #; --delimiter sets the separator"
-        ))
+    /// The position in a row, and the role, of each request that has a role.
+    fn choose(&self, requests: &[Request]) -> Result<Vec<(usize, Role)>> {
+        let (table, Layout { columns, names, has_index, .. }) = (self.table(), &self.layout);
+        let chosen = Heading { width: columns.len(), names, noun: "column" }.choose(requests);
+        let chosen = chosen.map_err(|error| table.explain(error, requests))?;
+        if *has_index && requests.iter().filter_map(|request| request.name).any(|name| name.parse::<usize>().is_ok()) {
+            table.warn(&format!("the unnamed index column is not counted, so column 1 is {:?}", names[0]));
+        }
+        Ok(chosen.into_iter().map(|(index, role)| (columns[index], role)).collect())
+    }
+
+    fn read_all(&mut self, pass: Pass) -> Result<Vec<Keys>> {
+        let mut passes = [pass];
+        self.read(&mut passes)?;
+        let [pass] = passes;
+        Ok(pass.finish(&self.table()))
+    }
+
+    fn read(&mut self, passes: &mut [Pass]) -> Result<()> {
+        let (window, task) = (self.text.window(), format!("reading {}", self.name));
+        // A stream's length is unknown.
+        let total = (window.text.len() * passes.len()) as u64;
+        let progress = if window.is_last { self.reader.sink.progress(&task, total, Unit::Bytes) } else { Box::new(()) };
+        loop {
+            let (table, mut done) = (self.table(), 0);
+            if table.window.is_last && table.ends_in_total() {
+                table.warn("the last row looks like a total, and is read as data; start it with # to leave it out");
+            }
+            for pass in &mut *passes {
+                done = pass.read(&table, &*progress)?;
+            }
+            if table.window.is_last {
+                return Ok(());
+            }
+            self.text.advance(done)?;
+        }
     }
 }
 
 /// Lends `read` a whole text file, unpacked and decoded; `-` is stdin. Errors do not name the file.
 pub fn with_text<T>(path: &Path, read: &dyn Fn(&[u8]) -> Result<T>) -> Result<T> {
-    read(&decode(&Contents::read(input::open(path)?)?.unpacked()?)?)
-}
-
-/// UTF-8, with no byte order mark.
-fn decode(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
-    match Encoding::for_bom(bytes) {
-        None => Ok(bytes.into()),
-        Some((encoding, mark)) if encoding == UTF_8 => Ok(bytes[mark..].into()),
-        Some((encoding, mark)) => {
-            require_memory(bytes.len() as u128 * 3 / 2, format_args!("decoding {} text", encoding.name()))?;
-            match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
-                Some(text) => Ok(text.into_owned().into_bytes().into()),
-                None => bail!("its {} text is damaged or cut off", encoding.name(); "save it again, as UTF-8"),
-            }
-        }
-    }
+    read(&window::decode(&Contents::read(input::open(path)?)?.unpacked()?)?)
 }

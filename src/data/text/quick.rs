@@ -1,15 +1,18 @@
 //! The fast path: rows as programs write them. Any other row is left to `rows` and `cell`.
 
+use std::ops::Range;
+
 use super::Delimiter;
 use super::cell::{EXACT, Kind, is_rounded};
-use super::chunk::{Part, Plan};
+use super::chunk::{Part, Plan, Reading};
+use super::rows::is_of_rule;
 use crate::data::DType;
 
 const ONES: u64 = u64::MAX / 255;
 
 /// How a column's cells are read, with every choice made beforehand.
 #[derive(Clone, Copy)]
-pub enum Step {
+enum Step {
     /// At most `largest[0]`, or `largest[1]` after a minus sign. A `key` is spelt as an integer prints.
     Integer {
         largest: [u64; 2],
@@ -19,10 +22,23 @@ pub enum Step {
     F64 {
         exact: bool,
     },
+    /// An f64, unless it ends as the job step 1001.10 does.
+    Unpadded,
+    WithUnit,
     Text,
     Blank,
     Unread,
     Never,
+}
+
+impl From<&Reading> for Step {
+    fn from(column: &Reading) -> Self {
+        match column.kind {
+            _ if column.unit.is_some() => Self::WithUnit,
+            Kind::Real if column.watches_steps => Self::Unpadded,
+            kind => kind.into(),
+        }
+    }
 }
 
 impl From<Kind> for Step {
@@ -43,38 +59,114 @@ impl From<Kind> for Step {
     }
 }
 
-/// Reads the rows that start from `at` and before `end`, and returns where the first one that it cannot read starts.
-pub fn rows(text: &[u8], mut at: usize, end: usize, plan: &Plan, parts: &mut [Part]) -> usize {
-    let scanner = Scanner { text, delimiter: plan.delimiter };
-    // A list of numbers is the commonest file, and gets loops that choose nothing.
-    match (&plan.steps[..], &mut *parts) {
-        (&[(Step::Integer { largest, key }, _)], [part]) => {
-            return scanner.list(at, end, &mut part.items, |at| scanner.integer(at, largest, key));
-        }
-        (&[(Step::F64 { exact }, _)], [part]) => {
-            return scanner.list(at, end, &mut part.items, |at| scanner.f64(at, exact));
-        }
-        _ => {}
-    }
-    while at < end {
-        let mut done = 0;
-        let Some(next) = scanner.row(at, &plan.steps, parts, &mut done) else {
-            for &(step, part) in &plan.steps[..done] {
-                if !matches!(step, Step::Blank | Step::Unread) {
-                    parts[part].items.pop();
-                }
-            }
-            break;
+pub struct ShortCuts {
+    /// A space stands for any run of spaces and tabs.
+    separator: u8,
+    steps: Vec<(Step, usize)>,
+    /// By its first byte, whether a row's first cell may begin a rule or the header again.
+    is_suspect: [bool; 256],
+}
+
+impl ShortCuts {
+    /// None for the tables that only the plain path reads.
+    pub fn new(plan: &Plan) -> Option<Self> {
+        let separator = match plan.layout.syntax.delimiter {
+            _ if plan.layout.syntax.nccl => return None,
+            Delimiter::Byte(byte) => byte,
+            Delimiter::Spaces => b' ',
+            Delimiter::Several(_) | Delimiter::Aligned(_) => return None,
         };
-        at = next;
+        let steps = plan.columns.iter().map(|column| (column.into(), column.part)).collect();
+        let starts_mark = |byte: usize| byte == 0xef;
+        Some(Self {
+            separator,
+            steps,
+            is_suspect: std::array::from_fn(|byte| is_of_rule(byte as u8) || starts_mark(byte)),
+        })
     }
-    at
+
+    /// Reads the rows that start in `range`, and returns where the first one that it cannot read starts.
+    pub fn rows(&self, text: &[u8], range: Range<usize>, plan: &Plan, parts: &mut [Part]) -> usize {
+        let (scanner, Range { start: mut at, end }) = (Scanner { text, separator: self.separator }, range);
+        // A list of numbers is the commonest file, and gets loops that choose nothing.
+        match (&self.steps[..], &mut *parts) {
+            (&[(Step::Integer { largest, key }, _)], [part]) => {
+                return scanner.list(at, end, &mut part.items, |at| scanner.integer(at, largest, key));
+            }
+            (&[(Step::F64 { exact }, _)], [part]) => {
+                return scanner.list(at, end, &mut part.items, |at| scanner.f64(at, exact));
+            }
+            _ => {}
+        }
+        while at < end {
+            let mut done = 0;
+            let Some(next) = self.row(scanner, at, plan, parts, &mut done) else {
+                for &(step, part) in &self.steps[..done] {
+                    if !matches!(step, Step::Blank | Step::Unread) {
+                        parts[part].items.pop();
+                    }
+                }
+                break;
+            };
+            if let Some(part) = plan.offsets {
+                parts[part].items.push(at as u64);
+            }
+            at = next;
+        }
+        at
+    }
+
+    /// `done` counts the cells that have been stored.
+    #[inline(always)]
+    fn row(&self, scanner: Scanner, mut at: usize, plan: &Plan, parts: &mut [Part], done: &mut usize) -> Option<usize> {
+        for (column, &(step, part)) in self.steps.iter().enumerate() {
+            at = scanner.spaces(if column == 0 { at } else { scanner.separator(at)? })?;
+            let word = |at| scanner.word(at).filter(|(word, _)| column > 0 || self.starts_data(word, plan));
+            let (bits, after) = match step {
+                Step::Integer { largest, key } => scanner.integer(at, largest, key)?,
+                Step::F32 => scanner.f32(at)?,
+                Step::F64 { exact } => scanner.f64(at, exact)?,
+                Step::Unpadded => scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end]))?,
+                Step::WithUnit => {
+                    let (word, after) = word(at)?;
+                    (plan.columns[column].bits(word).ok()?, after)
+                }
+                Step::Text => {
+                    let (word, after) = word(at)?;
+                    if word.is_empty() || plan.columns[column].skips.is_some_and(|skips| skips(word)) {
+                        return None;
+                    }
+                    (parts[part].words.add(word).ok()?.into(), after)
+                }
+                Step::Blank | Step::Unread => {
+                    at = word(at).filter(|(word, _)| word.is_empty() || matches!(step, Step::Unread))?.1;
+                    continue;
+                }
+                Step::Never => return None,
+            };
+            parts[part].items.push(bits);
+            (at, *done) = (after, column + 1);
+        }
+        scanner.line_end(at)
+    }
+
+    /// Whether a row with this first cell is surely neither blank, a rule nor the header again.
+    #[inline(always)]
+    fn starts_data(&self, word: &[u8], plan: &Plan) -> bool {
+        let is_header = plan.layout.header.first().is_some_and(|name| name == word);
+        word.first().is_some_and(|&first| !self.is_suspect[usize::from(first)]) && !is_header
+    }
+}
+
+#[inline(always)]
+fn is_padded(number: &[u8]) -> bool {
+    matches!(number, [.., b'0'..=b'9', b'0']) && number.contains(&b'.')
 }
 
 #[derive(Clone, Copy)]
 struct Scanner<'a> {
     text: &'a [u8],
-    delimiter: Delimiter,
+    separator: u8,
 }
 
 /// Each method takes an offset and returns the one after what it read, or None to give up on the row.
@@ -101,29 +193,9 @@ impl<'a> Scanner<'a> {
         at
     }
 
-    /// `done` counts the cells that have been stored.
     #[inline(always)]
-    fn row(self, mut at: usize, steps: &[(Step, usize)], parts: &mut [Part], done: &mut usize) -> Option<usize> {
-        for (column, &(step, part)) in steps.iter().enumerate() {
-            at = self.spaces(if column == 0 { at } else { self.separator(at)? })?;
-            let (bits, after) = match step {
-                Step::Integer { largest, key } => self.integer(at, largest, key)?,
-                Step::F32 => self.f32(at)?,
-                Step::F64 { exact } => self.f64(at, exact)?,
-                Step::Text => {
-                    let (word, after) = self.word(at).filter(|(word, _)| !word.is_empty())?;
-                    (parts[part].words.intern(word).ok()?.into(), after)
-                }
-                Step::Blank | Step::Unread => {
-                    at = self.word(at).filter(|(word, _)| word.is_empty() || matches!(step, Step::Unread))?.1;
-                    continue;
-                }
-                Step::Never => return None,
-            };
-            parts[part].items.push(bits);
-            (at, *done) = (after, column + 1);
-        }
-        self.line_end(at)
+    fn splits(self, byte: u8) -> bool {
+        byte == self.separator || self.separator == b' ' && byte == b'\t'
     }
 
     #[inline(always)]
@@ -136,12 +208,11 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn separator(self, at: usize) -> Option<usize> {
-        let at = match self.delimiter {
-            Delimiter::Byte(byte) if *self.text.get(at)? == byte => return Some(at + 1),
-            Delimiter::Byte(_) => self.spaces(at)?,
-            Delimiter::Spaces => at,
-        };
-        self.delimiter.splits(*self.text.get(at)?).then_some(at + 1)
+        if *self.text.get(at)? == self.separator {
+            return Some(at + 1);
+        }
+        let at = self.spaces(at)?;
+        self.splits(*self.text.get(at)?).then_some(at + 1)
     }
 
     #[inline(always)]
@@ -199,18 +270,15 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn word(self, at: usize) -> Option<(&'a [u8], usize)> {
         let quoted = self.text[at] == b'"';
-        let stop = match self.delimiter {
-            _ if quoted => b'"',
-            Delimiter::Byte(byte) => byte,
-            Delimiter::Spaces => b' ',
-        };
+        let stop = if quoted { b'"' } else { self.separator };
         let start = at + usize::from(quoted);
-        let mut end = start;
+        let (mut end, mut has_brackets) = (start, false);
         loop {
             let bytes = u64::from_le_bytes(*self.text.get(end..)?.first_chunk()?);
             let below = |bytes: u64, limit: u8| bytes.wrapping_sub(ONES * u64::from(limit)) & !bytes & (ONES << 7);
             let equal = |byte: u8| below(bytes ^ (ONES * u64::from(byte)), 1);
             let stops = below(bytes, b' ') | equal(stop) | equal(b'#');
+            has_brackets |= equal(b'[') != 0;
             end += stops.trailing_zeros() as usize / 8;
             if stops != 0 {
                 break;
@@ -221,9 +289,12 @@ impl<'a> Scanner<'a> {
             let whole = next == b'"' && *self.text.get(end + 1)? != b'"' && !word.starts_with(b"'");
             whole.then_some((word, end + 1))
         } else {
-            let whole = self.delimiter.splits(next) || matches!(next, b'\n' | b'\r');
+            let whole = self.splits(next) || matches!(next, b'\n' | b'\r');
+            // The separator may stand inside the brackets of a host list.
+            let opens_ranges = has_brackets && next == b',' && word.last() != Some(&b']');
             // Spaces part no empty cells.
-            (whole && !(word.is_empty() && self.delimiter == Delimiter::Spaces)).then_some((word.trim_ascii_end(), end))
+            (whole && !(word.is_empty() && self.separator == b' ') && !opens_ranges)
+                .then_some((word.trim_ascii_end(), end))
         }
     }
 }

@@ -1,9 +1,12 @@
 use proptest::prelude::*;
 
-use super::chunk::Part;
+use super::body::Body;
+use super::chunk::{Plan, Reading, Stop};
+use super::growing::Growing;
+use super::tally::Tally;
 use super::*;
-use crate::data::Column;
 use crate::data::tests::{config, reader};
+use crate::data::{Column, DType};
 
 fn spelt(keys: &Keys) -> String {
     let spell = |number: crate::data::convert::Number| match &keys.dictionary {
@@ -14,13 +17,28 @@ fn spelt(keys: &Keys) -> String {
     format!("{kind}[{}]", keys.ids.each_number().map(spell).collect::<Vec<_>>().join("|"))
 }
 
+fn whole(text: impl AsRef<[u8]>) -> Result<Text> {
+    Text::whole(Contents::Owned(text.as_ref().to_vec()))
+}
+
+fn requests(roles: &[Role]) -> Vec<Request<'static>> {
+    roles.iter().map(|&role| Request { flag: "--x", name: None, role: Some(role) }).collect()
+}
+
+fn read_columns(text: Result<Text>, name: &str, requests: &[Request]) -> Result<Vec<Keys>> {
+    columns(text?, &reader(None), Path::new(name), requests, Dictionary::default())
+}
+
 /// The columns, or the error, as text.
-fn read(text: impl AsRef<[u8]>, roles: &[Role]) -> String {
-    let requests: Vec<_> = roles.iter().map(|&role| Request { flag: "--x", name: None, role: Some(role) }).collect();
-    match columns(&Contents::Owned(text.as_ref().to_vec()), &reader(None), Path::new("t"), &requests) {
+fn read_text(text: Result<Text>, roles: &[Role]) -> String {
+    match read_columns(text, "t", &requests(roles)) {
         Ok(columns) => columns.iter().map(spelt).collect::<Vec<_>>().join(" "),
         Err(error) => error.message,
     }
+}
+
+fn read(text: impl AsRef<[u8]>, roles: &[Role]) -> String {
+    read_text(whole(text), roles)
 }
 
 const NUMBERS: &[Role] = &[Role::Numbers(None)];
@@ -139,45 +157,38 @@ fn what_is_broken_or_ambiguous_is_refused() {
 
 #[test]
 fn a_matrix_keeps_its_shape() {
-    let read = |text: &str| matrix(&Contents::Owned(text.into()), &reader(None), Path::new("m"));
+    let read = |text: &str| matrix(whole(text)?, &reader(None), Path::new("m"));
     let Matrix { rows, columns, items } = read("1 2 3\n4 5 6.5\n").unwrap();
     assert_eq!((rows, columns, spelt(&items.into())), (2, 3, "f64[1.0|2.0|3.0|4.0|5.0|6.5]".to_owned()));
     assert!(read("1 2\n3\n4 5\n").unwrap_err().message.contains("1 cell, but line 1 has 2, for a shape of 3 x 2"));
     assert!(read("1 2\n3\n").unwrap_err().message.contains("line 2: the table is ragged"));
 }
 
-/// Every row by the plain path, on one thread.
-fn naive(text: &[u8], plan: &Plan, kinds: &[Kind]) -> Result<Vec<Vec<String>>, Stop> {
-    let mut parts: Vec<Part> = kinds.iter().map(|_| Part::default()).collect();
-    let (mut rows, mut cells) = (Rows { text, at: 0, delimiter: plan.delimiter }, Vec::new());
-    while let Some(start) = rows.next(text.len(), &mut cells).map_err(Stop::Fault)? {
-        chunk::store(start, &cells, plan, &mut parts)?;
+/// The columns as text with the tally, or the offset of the row that stopped them.
+fn read_body(text: &[u8], plan: &Plan, kinds: &[Kind], chunk: usize) -> Result<(Vec<String>, Tally), usize> {
+    let mut columns: Vec<Growing> = kinds.iter().map(|&kind| Growing::new(kind, Dictionary::default())).collect();
+    match (Body { text, start: 0, chunk, plan, done: &drop }).read(&mut columns) {
+        Ok(tally) => Ok((columns.into_iter().map(|column| spelt(&column.finish())).collect(), tally)),
+        Err(Stop::Ragged(row, _) | Stop::Cell(row, ..) | Stop::Quote(row, _) | Stop::Fault(Fault(row, _))) => Err(row),
     }
-    let item = |part: &Part, kind: Kind, bits: u64| match kind {
-        Kind::Text => format!("{bits} {}", part.words.word(bits as u32)),
-        _ => format!("{:?}", &bits.to_le_bytes()[..kind.dtype().size()]),
-    };
-    Ok(parts
-        .iter()
-        .zip(kinds)
-        .map(|(part, &kind)| part.items.iter().map(|&bits| item(part, kind, bits)).collect())
-        .collect())
 }
 
-fn parallel(text: &[u8], plan: &Plan, kinds: &[Kind], chunk: usize) -> Result<Vec<Vec<String>>, Stop> {
-    let items = |keys: Keys| match keys.dictionary {
-        Some(words) => keys.ids.into_array().unwrap().iter().map(|&id| format!("{id} {}", words.word(id))).collect(),
-        None => keys.ids.bytes().chunks(keys.ids.dtype().size()).map(|bytes| format!("{bytes:?}")).collect(),
-    };
-    Ok(Body { text, start: 0, chunk, done: &drop }.read(plan, kinds)?.into_iter().map(items).collect())
-}
+/// Cells that change a column's type, or how a row is cut, after earlier rows have been read.
+const LATE_KEYS: [&str; 8] = ["1", "2", "3", "-4", "18446744073709551615", "05", "n1", "\"a\n\nb\""];
+const LATE_VALUES: [&str; 8] = ["1", "2", "3", "4", "-5", "0.5", "2K", "7"];
 
-fn offset(stop: Stop) -> usize {
-    let (Stop::Ragged(row, _) | Stop::Cell(row, ..) | Stop::Fault(Fault(row, _))) = stop;
-    row
-}
-
-const ODD: [&str; 40] = [
+const ODD: &[&str] = &[
+    "---",
+    "=",
+    "N/A",
+    "2.50G",
+    "1001.10",
+    "10",
+    "n[1,2]",
+    "n[1]",
+    "n[1,2]x[3]",
+    "[1",
+    "\u{feff}a",
     "",
     " ",
     "\t",
@@ -252,34 +263,56 @@ proptest! {
     #[test]
     fn short_cuts_and_chunks_change_nothing(
         columns in prop::collection::vec(any_kind(), 1..4),
-        separator in prop::sample::select(&[",", ", ", " ;", "\t", " ", " \t "][..]),
+        separator in prop::sample::select(&[",", ", ", " ;", "|", "\t", " ", " \t "][..]),
         seeds in prop::collection::vec(any::<u64>(), 0..12),
         chunk in 1..200usize,
+        (skips, in_bytes, watches_steps) in any::<(bool, bool, bool)>(),
     ) {
         let is_read = |kind: &Kind| !matches!(kind, Kind::Blank | Kind::Unread);
         let kinds: Vec<Kind> = columns.iter().copied().filter(is_read).collect();
         prop_assume!(!kinds.is_empty());
         let delimiter = separator.trim_matches(' ').bytes().next().filter(|_| separator.len() < 3);
-        let parts = (0..columns.len()).map(|column| columns[..column].iter().filter(|kind| is_read(kind)).count());
-        let plan = Plan::new(delimiter.map_or(Delimiter::Spaces, Delimiter::Byte), columns.iter().copied().zip(parts).collect());
+        let delimiter = delimiter.map_or(Delimiter::Spaces, Delimiter::Byte);
+        let dialect = Dialect { delimiter: Some(&delimiter), header: Some(true), ..Dialect::default() };
+        let header = vec!["a"; columns.len()].join(separator);
+        let layout = Layout::infer(header.as_bytes(), &Clues { dialect, ..Clues::default() }).ok().flatten().unwrap();
+        let reading = |(column, &kind): (usize, &Kind)| Reading {
+            unit: (in_bytes && kind == Kind::Signed).then_some(unit::Unit::Size),
+            skips: (skips && is_read(&kind)).then_some(cell::is_missing),
+            watches_steps: watches_steps && kind == Kind::Real,
+            ..Reading::new(kind, columns[..column].iter().filter(|kind| is_read(kind)).count())
+        };
+        let plan = || Plan::new(&layout, columns.iter().enumerate().map(reading).collect(), None);
         let text = seeds.iter().map(|&seed| row(&columns, separator, seed)).collect::<String>() + &"\n".repeat(chunk % 2 * 30);
-        let (found, expected) = (parallel(text.as_bytes(), &plan, &kinds, chunk), naive(text.as_bytes(), &plan, &kinds));
-        prop_assert_eq!(found.map_err(offset), expected.map_err(offset), "{:?}", text);
+        let expected = read_body(text.as_bytes(), &plan().without_short_cuts(), &kinds, usize::MAX);
+        prop_assert_eq!(read_body(text.as_bytes(), &plan(), &kinds, chunk), expected, "{:?}", text);
+    }
+
+    #[test]
+    fn a_pipe_reads_as_a_file_does(
+        rows in prop::collection::vec((prop::sample::select(&LATE_KEYS[..]), prop::sample::select(&LATE_VALUES[..])), 0..30),
+        step in 16..80usize,
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+    ) {
+        let rows = rows.iter().map(|(key, value)| format!("{key},{value}{line_end}"));
+        let text = format!("\u{feff}key,value{line_end}{}", format!("1,2{line_end}").repeat(3)) + &rows.collect::<String>();
+        let pipe = Stream::with_step(Box::new(std::io::Cursor::new(text.clone())), step).and_then(Text::streamed);
+        prop_assert_eq!(read_text(pipe, PAIRS), read(&text, PAIRS), "{:?}", text);
     }
 
     #[test]
     fn any_text_gives_columns_of_one_length_or_a_message(
-        pieces in prop::collection::vec(prop::sample::select([&ODD[..], &[",", ";", "\n", "\r", "\"", "1"].repeat(8)].concat()), 0..14),
+        pieces in prop::collection::vec(prop::sample::select([ODD, &["|", ",", ";", "\n", "\r", "\"", "1"].repeat(8)].concat()), 0..14),
     ) {
-        let contents = Contents::Owned(pieces.concat().into());
+        let text = pieces.concat();
         let requests = [Role::Keys(None), Role::Numbers(None)].map(|role| Request { flag: "--x", name: None, role: Some(role) });
         for requests in [&requests[..], &requests[..1], &requests[1..]] {
-            match columns(&contents, &reader(None), Path::new("t.csv"), requests) {
+            match read_columns(whole(&text), "t.csv", requests) {
                 Ok(columns) => prop_assert!(columns.iter().all(|column| column.ids.len() == columns[0].ids.len())),
                 Err(error) => prop_assert!(error.hint.is_some(), "{}", error),
             }
         }
-        if let Ok(matrix) = matrix(&contents, &reader(None), Path::new("t")) {
+        if let Ok(matrix) = matrix(whole(&text).unwrap(), &reader(None), Path::new("t")) {
             prop_assert_eq!(matrix.rows * matrix.columns, matrix.items.len());
         }
     }
@@ -289,7 +322,7 @@ proptest! {
 fn a_float_in_the_last_chunk_widens_the_whole_column() {
     let text = (0..200_000).map(|n| format!("{n}\n")).collect::<String>() + "0.5\n";
     let request = Request { flag: "", name: None, role: Some(Role::Numbers(None)) };
-    let read = columns(&Contents::Owned(text.into()), &reader(None), Path::new("t"), &[request]).unwrap().remove(0);
+    let read = read_columns(whole(text), "t", &[request]).unwrap().remove(0);
     let expected: Column = (0..200_000).map(f64::from).chain([0.5]).collect::<Vec<_>>().into();
     assert!(read.ids.bytes() == expected.bytes());
 }

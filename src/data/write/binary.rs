@@ -39,8 +39,8 @@ impl<'a> Encoded<'a> {
                 Some(_) if items.iter().all(|&item| u64::try_from(item).is_ok()) => ("u8".to_owned(), 8),
                 Some(item) => bail!("the {} {item} is too wide for a 64-bit type", field.name; "{AS_TEXT}"),
             },
-            Cells::Text(ids, dictionary) => {
-                let longest = ids.iter().map(|&id| dictionary.word(id).chars().count()).fold(1, usize::max);
+            Cells::Text(..) => {
+                let longest = (0..field.len()).map(|index| field.word(index).chars().count()).fold(1, usize::max);
                 (format!("U{longest}"), 4 * longest)
             }
         };
@@ -68,9 +68,9 @@ impl<'a> Encoded<'a> {
                     buffer.extend(items[start..end].iter().flat_map(|&item| (item as u64).to_le_bytes()));
                     &buffer
                 }
-                Cells::Text(ids, dictionary) => {
-                    for (&id, done) in ids[start..end].iter().zip(1..) {
-                        buffer.extend(dictionary.word(id).chars().flat_map(|c| u32::from(c).to_le_bytes()));
+                Cells::Text(..) => {
+                    for (index, done) in (start..end).zip(1..) {
+                        buffer.extend(self.field.word(index).chars().flat_map(|c| u32::from(c).to_le_bytes()));
                         buffer.resize(done * self.size, 0);
                     }
                     &buffer

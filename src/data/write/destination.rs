@@ -46,6 +46,10 @@ impl Destination {
         self.kind(columns, TextStyle::Plain).map(drop)
     }
 
+    pub fn is_text(&self) -> bool {
+        matches!(self.kind(1, TextStyle::Plain), Ok(Kind::Text(_)))
+    }
+
     fn kind(&self, columns: usize, default: TextStyle) -> Result<Kind> {
         let (path, extension) = (self.path.display(), self.path.extension().unwrap_or_default().to_ascii_lowercase());
         Ok(match &*extension.to_string_lossy() {

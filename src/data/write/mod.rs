@@ -8,8 +8,11 @@ mod text;
 pub use destination::Destination;
 pub use text::TextStyle;
 
+use std::ops::Range;
+
 use bytemuck::cast_slice;
 
+use super::dictionary::checked;
 use super::{Column, DType, Dictionary, Element, with_column};
 
 /// A named column of an answer. The name is its CSV header, its JSON field and its array in a `.npz`.
@@ -64,6 +67,18 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// A cell of text. A missing one is empty.
+    fn word(&self, index: usize) -> &'a str {
+        if let Cell::Text(word) = self.cell(index) { checked(word) } else { "" }
+    }
+
+    /// Brings the words of a few rows into the cache.
+    fn fetch(&self, rows: Range<usize>) {
+        if let Cells::Text(ids, dictionary) = self.cells {
+            dictionary.fetch(&ids[rows]);
+        }
+    }
+
     #[inline(always)]
     fn cell(&self, index: usize) -> Cell<'a> {
         use bytemuck::pod_read_unaligned as read;
@@ -83,7 +98,7 @@ impl<'a> Field<'a> {
                 }
             }
             Cells::Wide(items) => items[index].try_into().map_or(Cell::Wide(items[index]), Cell::Signed),
-            Cells::Text(ids, dictionary) => Cell::Text(dictionary.word(ids[index])),
+            Cells::Text(ids, dictionary) => Cell::Text(dictionary.bytes(ids[index])),
         }
     }
 }
@@ -95,7 +110,8 @@ enum Cell<'a> {
     Wide(i128),
     F32(f32),
     F64(f64),
-    Text(&'a str),
+    /// In UTF-8.
+    Text(&'a [u8]),
 }
 
 /// What a command found. As JSON it is an object with an entry for each field.

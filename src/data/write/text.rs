@@ -7,6 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Answer, Cell};
+use crate::data::dictionary::{AHEAD, checked};
 use crate::data::text::is_guarded;
 use crate::process::threads;
 use crate::sink::Progress;
@@ -26,6 +27,18 @@ pub enum TextStyle {
 impl TextStyle {
     fn separator(self) -> u8 {
         if self == Self::Csv { b',' } else { b'\t' }
+    }
+
+    #[inline(always)]
+    fn push_text(self, word: &[u8], out: &mut Vec<u8>) {
+        let is_safe = |byte: u8| (byte > b'"') & (byte != b',') & (byte != b';') & (byte != 0x7f);
+        if word.first().is_some_and(u8::is_ascii_alphanumeric)
+            && word.iter().fold(true, |all, &byte| all & is_safe(byte))
+        {
+            out.extend_from_slice(word);
+        } else {
+            self.push_word(checked(word), out);
+        }
     }
 
     /// Quotes a word where it would not read back as it is.
@@ -86,7 +99,10 @@ impl Answer<'_> {
         out.clear();
         let repeats = if let Self::Matrix { columns, .. } = self { *columns } else { 1 };
         let (fields, mut integer, mut float) = (self.fields(), itoa::Buffer::new(), ryu::Buffer::new());
-        for row in rows {
+        for row in rows.clone() {
+            if (row - rows.start).is_multiple_of(AHEAD) {
+                fields.iter().for_each(|field| field.fetch(row..rows.end.min(row + AHEAD)));
+            }
             for index in row * repeats..(row + 1) * repeats {
                 for field in fields {
                     match field.cell(index) {
@@ -96,7 +112,7 @@ impl Answer<'_> {
                         Cell::Wide(item) => out.extend_from_slice(integer.format(item).as_bytes()),
                         Cell::F32(item) => out.extend_from_slice(float.format(item).as_bytes()),
                         Cell::F64(item) => out.extend_from_slice(float.format(item).as_bytes()),
-                        Cell::Text(word) => style.push_word(word, out),
+                        Cell::Text(word) => style.push_text(word, out),
                     }
                     out.push(style.separator());
                 }

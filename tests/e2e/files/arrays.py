@@ -72,11 +72,12 @@ def main() -> None:
         (np.zeros(2, "i4,f8"), "records"),
         (np.array([None]), "type |O"),
         (np.array(["1"]), "holds text"),
-        (np.zeros((2, 2, 2)), "3 dimensions"),
-        (np.zeros((2, 3)), "3 columns"),
     ]
     for array, cause in refused:
         assert cause in hpcx("warpsum", save(array), status=2), cause
+    for shape, cause in [((2, 2, 2), "3 dimensions"), ((2, 3), "3 columns")]:
+        assert float(hpcx("warpsum", save(np.ones(shape)))) == np.prod(shape)
+        assert cause in hpcx("radix", "sort", save(np.ones(shape)), status=2), cause
 
 
 if __name__ == "__main__":
