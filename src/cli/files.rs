@@ -172,6 +172,9 @@ pub struct OutputArgs {
 impl OutputArgs {
     /// Call it before any work: it checks that `-o` can take an answer of so many `columns`. A matrix counts as one.
     pub fn start<'a>(&self, ui: &'a Ui, columns: usize) -> Result<Output<'a>> {
+        if ui.prometheus {
+            return Err(super::ui::no_metrics());
+        }
         let destination = self.output.as_deref().filter(|path| *path != "-").map(Destination::new).transpose()?;
         destination.iter().try_for_each(|destination| destination.check_format(columns))?;
         let [read, copy, compute] = [Duration::ZERO; 3];

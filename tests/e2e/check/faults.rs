@@ -13,6 +13,10 @@ impl Node {
     pub(super) fn with_gpus(&self, settings: &str, flags: &str) -> Command {
         let mut command = standin::command(settings, &format!("check --json {flags}"));
         command.arg("--sysroot").arg(self.0.dir());
+        if !flags.contains("--probe-timeout") {
+            // Kernels crawl on the stand-in, the more so on a busy machine.
+            command.arg("--probe-timeout=10m");
+        }
         command
     }
 

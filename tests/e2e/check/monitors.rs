@@ -47,6 +47,10 @@ fn metrics_come_of_check_and_of_benchmarks_alone() {
             .any(|line| line.starts_with("hpcx_benchmark_samples{command=\"warpsum\"") && line.ends_with(" 3"))
     );
     run("devices --format prometheus").fails(2, "nothing is measured");
+    let node = Node::new();
+    node.0.write("keys.txt", "2\n1\n");
+    node.0.run("radix sort keys.txt -o sorted.txt --format prometheus").fails(2, "nothing is measured");
+    assert!(!node.0.dir().join("sorted.txt").exists());
 }
 
 #[test]
@@ -134,7 +138,7 @@ fn the_manuals_prolog_fails_closed() {
         cluster.on(0, "squeue --noheader -o %r").ran().stdout.matches("held").count() == 2
     });
     assert!(state(2).starts_with("drain") && state(2).contains("FAIL: disks: /dev/shm is read-only"), "{}", state(2));
-    assert!(state(3).starts_with("drain") && state(3).contains("No such file"), "{}", state(3));
+    assert!(state(3).starts_with("drain") && state(3).contains("not found"), "{}", state(3));
     assert!(!state(1).starts_with("drain"), "{}", state(1));
     assert!(!cluster.dir().join("ran-2").exists() && !cluster.dir().join("ran-3").exists());
 }

@@ -1,6 +1,7 @@
 //! File systems that a job needs: whether one is full, read-only or hung.
 
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
@@ -20,20 +21,20 @@ const NEARLY_FULL: (f64, u64) = (0.05, 16 << 30);
 struct Folder {
     path: PathBuf,
     if_missing: Grade,
-    if_read_only: Grade,
+    /// Whether it may lie in the image of a container, which is often made read-only on purpose.
+    may_be_read_only: bool,
 }
 
 pub fn probe(Site { settings, .. }: &Site) -> Result<Finding> {
-    // A container is often made read-only on purpose, and `TMPDIR` is the user's to get wrong.
-    let if_read_only = if in_container(settings.root()) { Warn } else { Fail };
     let mut folders = vec![
-        Folder { path: settings.root().join("dev/shm"), if_missing: Skip, if_read_only },
-        Folder { path: std::env::temp_dir(), if_missing: Warn, if_read_only },
+        Folder { path: settings.root().join("dev/shm"), if_missing: Skip, may_be_read_only: false },
+        // `TMPDIR` is the user's to get wrong.
+        Folder { path: std::env::temp_dir(), if_missing: Warn, may_be_read_only: in_container(settings.root()) },
     ];
     folders.extend(settings.mounts.iter().map(|path| Folder {
         path: path.into(),
         if_missing: Fail,
-        if_read_only: Fail,
+        may_be_read_only: false,
     }));
     let mut findings = Vec::new();
     for folder in &folders {
@@ -41,7 +42,10 @@ pub fn probe(Site { settings, .. }: &Site) -> Result<Finding> {
         enter(format!("examining {}", folder.path.display()))?;
         let (grade, state) = examine(folder).unwrap_or_else(|cause| match cause {
             Errno::ENOENT | Errno::ENOTDIR => (folder.if_missing, "does not exist".to_owned()),
-            Errno::EROFS => (folder.if_read_only, "is read-only".to_owned()),
+            Errno::EROFS if folder.may_be_read_only && is_on_root(&folder.path) => {
+                (Warn, "is read-only, as is all of this container".to_owned())
+            }
+            Errno::EROFS => (Fail, "is read-only".to_owned()),
             Errno::ENOSPC => (Fail, "is full".to_owned()),
             Errno::EACCES => (Skip, "is closed to this user".to_owned()),
             cause => (Fail, format!("is broken: {}", cause.desc())),
@@ -49,6 +53,11 @@ pub fn probe(Site { settings, .. }: &Site) -> Result<Finding> {
         findings.push(grade.because(format!("{} {state}", folder.path.display())));
     }
     Ok(Finding::joined(findings).expect("there are folders"))
+}
+
+fn is_on_root(path: &Path) -> bool {
+    let device = |path: &Path| path.metadata().ok().map(|metadata| metadata.dev());
+    device(path) == device(Path::new("/"))
 }
 
 fn examine(Folder { path, .. }: &Folder) -> nix::Result<(Grade, String)> {

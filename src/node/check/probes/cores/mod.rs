@@ -20,7 +20,7 @@ use crate::spelling::counted;
 /// Each test runs this often, so that an SM's best time is not one with cold caches.
 const RUNS: usize = 3;
 /// The GPU places the blocks, and may leave an SM out. After this many runs, we stop waiting for it.
-const MOST_RUNS: usize = 20;
+const MOST_RUNS: usize = 10;
 /// An SM that takes this many times as long as the median one warns, or fails.
 const SLOW: f64 = 1.15;
 const VERY_SLOW: f64 = 1.5;
