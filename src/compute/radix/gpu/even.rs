@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::finish::{Stored, Ties};
+use super::finish::{Stored, Ties, big_threads, most_in_one_round};
 use super::lists::Files;
 use super::tuning::{
     EVEN_FILL_PERCENT, EVEN_THREADS, EVEN_TILE_BYTES, EvenPlan, EvenSegment, EvenTile, Findings, MOST_EVEN_BINS,
@@ -18,8 +18,6 @@ static INT64: Module = module!("sort_even_int64");
 static FLOAT32: Module = module!("sort_even_float32");
 static FLOAT64: Module = module!("sort_even_float64");
 
-/// With fewer buckets than this, one round is quicker than asking the host.
-const LEAST_BUCKETS: usize = 300;
 /// Up to this many buckets, one split is enough.
 const ONE_SPLIT: usize = 900;
 /// What a counting block reads at a time.
@@ -42,8 +40,9 @@ fn bucket_count(shape: Shape) -> usize {
     shape.len.div_ceil(shape.bucket_room() * EVEN_FILL_PERCENT / 100)
 }
 
-pub fn may_take(shape: Shape) -> bool {
-    shape.value_size == 0 && bucket_count(shape) >= LEAST_BUCKETS
+/// A single round is quicker than asking the host.
+pub fn may_take(gpu: &Gpu, shape: Shape) -> bool {
+    shape.value_size == 0 && shape.len > most_in_one_round(shape, big_threads(gpu, shape))
 }
 
 fn module_for(dtype: DType) -> &'static Module {

@@ -3,15 +3,20 @@
 use bytemuck::Zeroable;
 
 use super::tuning::{
-    BIG_FINISH_THREADS, Bucket, FINISH_CELLS, FINISH_ITEMS, FINISH_THREADS, Findings, KeyOrder, Lists, SETTLE_THREADS,
-    Spellings,
+    BIG_FILL_PERCENT, BIG_FINISH_THREADS, Bucket, FINISH_CELLS, FINISH_ITEMS, FINISH_THREADS, Findings,
+    HUGE_FINISH_THREADS, KeyOrder, Lists, MOST_BINS, SETTLE_THREADS, Spellings,
 };
 use super::{Arrays, Shape, Task};
+use crate::data::Width;
 use crate::device::{ByValue, Gpu, Kernel, Module, module};
 use crate::error::Result;
 
 static ALONE: [Module; 2] = [module!("sort_alone32"), module!("sort_alone64")];
 static STABLE: [Module; 2] = [module!("sort_stable32"), module!("sort_stable64")];
+static HUGE: Module = module!("sort_huge32");
+
+/// A finishing block's shared memory, beside its bucket.
+const STATIC_BYTES: usize = 1 << 10;
 
 /// How keys that are equal are treated.
 #[derive(Clone, Copy)]
@@ -66,6 +71,20 @@ pub fn shared_sort_bytes(shape: Shape, threads: usize) -> usize {
     threads * (4 * cells + shape.key_size().max(shape.value_size) * items)
 }
 
+/// The most items that one round brings into big buckets of this many threads.
+pub fn most_in_one_round(shape: Shape, big_threads: usize) -> usize {
+    MOST_BINS * big_threads * shape.by_width(FINISH_ITEMS) * BIG_FILL_PERCENT / 100
+}
+
+/// The threads of a block that finishes a big bucket.
+pub fn big_threads(gpu: &Gpu, shape: Shape) -> usize {
+    let [usually, with_huge] =
+        [BIG_FINISH_THREADS, HUGE_FINISH_THREADS].map(|threads| most_in_one_round(shape, threads));
+    let fits = shared_sort_bytes(shape, HUGE_FINISH_THREADS) + STATIC_BYTES <= gpu.info.shared_bytes;
+    let saves_a_round = shape.len > usually && shape.len <= with_huge;
+    if shape.key_width == Width::Four && fits && saves_a_round { HUGE_FINISH_THREADS } else { BIG_FINISH_THREADS }
+}
+
 pub struct Finisher<'a> {
     task: Task<'a>,
     pub ties: Ties,
@@ -74,21 +93,22 @@ pub struct Finisher<'a> {
     settle: Kernel<'a>,
     /// How many big buckets the GPU sorts at once.
     big_at_once: usize,
+    big_threads: usize,
 }
 
 impl<'a> Finisher<'a> {
     pub fn new(gpu: &'a Gpu, task: Task<'a>, ties: Ties) -> Result<Self> {
         let kernel = |name| gpu.kernel(ties.module(task.shape), name);
         let finish = kernel("finish")?.with_shared(shared_sort_bytes(task.shape, FINISH_THREADS))?;
-        let finish_big = kernel("finish_big")?.with_shared(shared_sort_bytes(task.shape, BIG_FINISH_THREADS))?;
-        let big_at_once = finish_big.resident_blocks(BIG_FINISH_THREADS)?;
-        Ok(Self { task, ties, finish, finish_big, settle: kernel("settle")?, big_at_once })
-    }
-
-    /// Sorts each of this many equal slices of the items where it is. None may be longer than a big bucket.
-    pub fn sort_slices(&self, slices: usize) -> Result<()> {
-        let is_big = self.task.shape.len.div_ceil(slices) > self.task.shape.bucket_room();
-        self.sort_buckets(Stored::plainly(self.task, self.task.items), is_big, 0, slices)
+        let big_threads = big_threads(gpu, task.shape);
+        let finish_big = match (big_threads, ties) {
+            (HUGE_FINISH_THREADS, Ties::Alike(_)) => gpu.kernel(&HUGE, "finish_alone"),
+            (HUGE_FINISH_THREADS, Ties::Kept) => gpu.kernel(&HUGE, "finish_stably"),
+            _ => kernel("finish_big"),
+        };
+        let finish_big = finish_big?.with_shared(shared_sort_bytes(task.shape, big_threads))?;
+        let big_at_once = finish_big.resident_blocks(big_threads)?;
+        Ok(Self { task, ties, finish, finish_big, settle: kernel("settle")?, big_at_once, big_threads })
     }
 
     pub fn finish_filed(&self, from: Stored, lists: &Lists, found: &Findings) -> Result<()> {
@@ -109,15 +129,13 @@ impl<'a> Finisher<'a> {
         unsafe { self.settle.launch(found.runs as usize, SETTLE_THREADS, &[&route, &lists.runs, &order, &spellings]) }
     }
 
-    /// `list` is the address of the buckets, or 0 for slices.
+    /// `list` is the address of the buckets.
     fn sort_buckets(&self, from: Stored, are_big: bool, list: u64, count: usize) -> Result<()> {
         let (kernel, threads) =
-            if are_big { (&self.finish_big, BIG_FINISH_THREADS) } else { (&self.finish, FINISH_THREADS) };
-        let (route, len) = (ByValue(self.task.route(from.arrays, self.task.items)), self.task.shape.len as u32);
+            if are_big { (&self.finish_big, self.big_threads) } else { (&self.finish, FINISH_THREADS) };
+        let route = ByValue(self.task.route(from.arrays, self.task.items));
         let [stored, order] = [from.order, self.task.key_order()].map(ByValue);
         // SAFETY: each bucket lies within the arrays, and fits the kernel's shared memory.
-        unsafe {
-            kernel.launch(count, threads, &[&route, &list, &len, &stored, &order, &ByValue(self.ties.spellings())])
-        }
+        unsafe { kernel.launch(count, threads, &[&route, &list, &stored, &order, &ByValue(self.ties.spellings())]) }
     }
 }

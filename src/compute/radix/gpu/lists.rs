@@ -2,8 +2,9 @@
 
 use std::mem::offset_of;
 
+use super::finish::big_threads;
 use super::tuning::{
-    Bucket, FILL_PERCENT, Findings, LEAST_BINS, Lists, Run, SETTLE_ITEMS, Segment, Spellings, TILE_BYTES,
+    Bucket, FILL_PERCENT, FINISH_ITEMS, Findings, LEAST_BINS, Lists, Run, SETTLE_ITEMS, Segment, Spellings, TILE_BYTES,
 };
 use super::{Mail, Shape, Sorter, Task, carve};
 use crate::device::Span;
@@ -47,7 +48,8 @@ impl<'a> Files<'a> {
             buckets: buckets.slice(size_of::<Bucket>() * most_big_buckets..).address(),
             runs: runs.address(),
             segments: next_segments.address(),
-            tile_len: longest_tile(task.shape) as u64,
+            tile_len: longest_tile(task.shape) as u32,
+            big_room: (big_threads(sorter.gpu, task.shape) * task.shape.by_width(FINISH_ITEMS)) as u32,
         };
         Self { lists, findings, segments: segments.address(), free }
     }

@@ -18,6 +18,7 @@ use crate::device::{Event, Gpu, Pinned, Span};
 use crate::error::Result;
 use tuning::{FINISH_ITEMS, FINISH_THREADS, Findings, KeyOrder, MOST_BINS, Route, Spread, Survey};
 
+const WARP: usize = 32;
 const ALIGNMENT: usize = 256;
 /// A GPU with less shared memory than this sorts by passes alone.
 const SPLITTING_SHARED_BYTES: usize = 96 << 10;

@@ -6,14 +6,14 @@ use std::mem::offset_of;
 use bytemuck::Zeroable;
 
 use super::even::{self, Outcome};
-use super::finish::{Finisher, Stored, Ties, shared_sort_bytes};
+use super::finish::{Finisher, Stored, Ties, big_threads, most_in_one_round, shared_sort_bytes};
 use super::lists::{Files, longest_tile};
 use super::tuning::{
-    FINISH_THREADS, Findings, KeyOrder, LEAST_TILE_LEN, MOST_BINS, RANKING_BYTES, Round, SCAN_COLUMNS, SCAN_THREADS,
-    TILE_BYTES, TILE_THREADS, Tile,
+    FILL_PERCENT, FINISH_THREADS, Findings, KeyOrder, LEAST_TILE_LEN, MOST_BINS, MOST_DRAWS, OVERSAMPLING,
+    RANKING_BYTES, Round, SAMPLE_THREADS, SCAN_COLUMNS, SCAN_THREADS, TILE_BYTES, TILE_THREADS, Tile,
 };
-use super::{Mail, Sorter, Task, carve};
-use crate::device::{ByValue, Gpu, Kernel, Module, Span, module};
+use super::{Mail, Shape, Sorter, Task, WARP, carve};
+use crate::device::{Arg, ByValue, Gpu, Kernel, Module, Span, module};
 use crate::error::Result;
 
 static KERNELS: [Module; 2] = [module!("sort_rounds32"), module!("sort_rounds64")];
@@ -23,11 +23,21 @@ const ROW_BYTES: usize = 4 * MOST_BINS;
 /// Moving fewer items in vain costs less than waiting to hear whether it will be.
 const MOST_MOVED_ON_TRUST: usize = 4 << 20;
 
+fn new_seed() -> u32 {
+    RandomState::new().hash_one(()) as u32
+}
+
+/// The size of the first sample. Half of the most will do unless all bins are used, and are longer than a bucket.
+fn first_draws(gpu: &Gpu, shape: Shape) -> usize {
+    let buckets = shape.len.div_ceil(shape.bucket_room() * FILL_PERCENT / 100);
+    let is_one_round = shape.len <= most_in_one_round(shape, big_threads(gpu, shape));
+    let needs_most = buckets > if is_one_round { MOST_BINS } else { (MOST_BINS / 2).pow(2) };
+    if needs_most { MOST_DRAWS } else { (buckets * OVERSAMPLING).next_multiple_of(SAMPLE_THREADS).min(MOST_DRAWS / 2) }
+}
+
 /// The kernels that depend on how ties are treated.
 struct Movers<'a> {
     mover: Kernel<'a>,
-    /// How many tiles ahead a block prefetches.
-    ahead: u32,
     finisher: Finisher<'a>,
 }
 
@@ -38,8 +48,7 @@ impl<'a> Movers<'a> {
             Ties::Kept => TILE_BYTES + RANKING_BYTES,
         };
         let mover = gpu.kernel(ties.module(task.shape), "move")?.with_shared(shared_bytes)?;
-        let ahead = mover.blocks_ahead(TILE_THREADS, TILE_BYTES)? as u32;
-        Ok(Self { mover, ahead, finisher: Finisher::new(gpu, task, ties)? })
+        Ok(Self { mover, finisher: Finisher::new(gpu, task, ties)? })
     }
 }
 
@@ -47,6 +56,7 @@ struct Rounds<'s, 'a> {
     sorter: &'s Sorter<'a>,
     task: Task<'a>,
     files: Files<'a>,
+    sample: Kernel<'a>,
     plan: Kernel<'a>,
     count: Kernel<'a>,
     scan: Kernel<'a>,
@@ -61,9 +71,9 @@ impl<'a> Sorter<'a> {
         self.mailbox[0].keys_differ = 0;
         let mut rounds = Rounds::new(self, task)?;
         let given = Stored::plainly(task, task.items);
-        let first = rounds.first_round();
-        rounds.plan(given, first, 1)?;
-        if even::may_take(task.shape) {
+        let may_be_even = even::may_take(self.gpu, task.shape);
+        let first = rounds.sample_all(may_be_even)?;
+        if may_be_even {
             self.post()?;
             match even::sort(self, task, &rounds.files, rounds.free_after_plan(first))? {
                 Outcome::Sorted => return Ok(()),
@@ -88,6 +98,7 @@ impl<'s, 'a> Rounds<'s, 'a> {
             sorter,
             task,
             files: Files::new(sorter, task),
+            sample: kernel("sample")?.with_shared(first_draws(gpu, task.shape) * task.shape.key_size())?,
             plan: kernel("plan")?.with_shared(shared_sort_bytes(task.shape, FINISH_THREADS))?,
             counting_blocks: count.resident_blocks(TILE_THREADS)?,
             count,
@@ -97,19 +108,26 @@ impl<'s, 'a> Rounds<'s, 'a> {
         })
     }
 
-    fn first_round(&self) -> Round {
-        let len = self.task.shape.len;
+    /// Plans the first round.
+    fn sample_all(&self, mails_quantiles: bool) -> Result<Round> {
+        let (len, draws) = (self.task.shape.len, first_draws(self.sorter.gpu, self.task.shape));
         let shared_out = (len / self.counting_blocks).max(1).next_multiple_of(LEAST_TILE_LEN);
         let tile_len = shared_out.min(longest_tile(self.task.shape));
-        Round { whole_len: len as u32, ..self.lay_out(1, len.div_ceil(tile_len), tile_len) }
+        let quantiles = if mails_quantiles { self.sorter.mail_address(offset_of!(Mail, quantiles)) } else { 0 };
+        let round = Round { quantiles, ..self.lay_out(1, len.div_ceil(tile_len), tile_len, draws) };
+        let (keys, order, lists) = (self.task.items.keys, ByValue(self.task.key_order()), ByValue(self.files.lists));
+        let args: [&dyn Arg; _] = [&keys, &(len as u32), &order, &ByValue(round), &lists, &new_seed()];
+        // SAFETY: the draws lie within the keys, and the round has tables for them and for the tiles.
+        unsafe { self.sample.launch(draws / WARP, SAMPLE_THREADS, &args) }.map(|()| round)
     }
 
     /// The chunks' rows come last, and are as many as there is room for.
-    fn lay_out(&self, segments: usize, tile_count: usize, tile_len: usize) -> Round {
+    fn lay_out(&self, segments: usize, tile_count: usize, tile_len: usize, draws: usize) -> Round {
         let mut free = self.files.free;
-        let [tiles, splitters, bin_origins, before_tile] = carve(
+        let [sample, tiles, splitters, bin_origins, before_tile] = carve(
             &mut free,
             [
+                draws * self.task.shape.key_size(),
                 tile_count * size_of::<Tile>(),
                 segments * MOST_BINS * self.task.shape.key_size(),
                 segments * ROW_BYTES,
@@ -124,8 +142,9 @@ impl<'s, 'a> Rounds<'s, 'a> {
             bin_origins: bin_origins.address(),
             before_tile: before_tile.address(),
             before_chunk: free.address(),
-            quantiles: self.sorter.mail_address(offset_of!(Mail, quantiles)),
-            whole_len: 0,
+            sample: sample.address(),
+            quantiles: 0,
+            draws: draws as u32,
             tile_len: tile_len as u32,
             tile_count: tile_count as u32,
             chunk_tiles: (tile_count + 1).div_ceil(chunks) as u32,
@@ -138,10 +157,11 @@ impl<'s, 'a> Rounds<'s, 'a> {
     }
 
     fn plan(&self, from: Stored, round: Round, segments: usize) -> Result<()> {
-        let seed = RandomState::new().hash_one(()) as u32;
         let (stored, round, lists) = (ByValue(from.order), ByValue(round), ByValue(self.files.lists));
         // SAFETY: the round has tables for these segments and their tiles, which lie within the keys.
-        unsafe { self.plan.launch(segments, FINISH_THREADS, &[&from.arrays.keys, &stored, &round, &lists, &seed]) }
+        unsafe {
+            self.plan.launch(segments, FINISH_THREADS, &[&from.arrays.keys, &stored, &round, &lists, &new_seed()])
+        }
     }
 
     /// Counts the planned round's keys, and files its bins.
@@ -159,11 +179,11 @@ impl<'s, 'a> Rounds<'s, 'a> {
 
     /// Moves the counted items to their bins, in the other arrays.
     fn move_items(&self, from: Stored<'a>, round: Round) -> Result<Stored<'a>> {
-        let Movers { mover, ahead, finisher } = &self.movers;
+        let Movers { mover, finisher } = &self.movers;
         let to = if from.is_in_place(self.task) { self.task.spare } else { self.task.items };
         let (route, tiles) = (ByValue(self.task.route(from.arrays, to)), round.tile_count as usize);
         // SAFETY: the counts are of these keys, so each item has a place of its own within the arrays.
-        unsafe { mover.launch(tiles, TILE_THREADS, &[&route, &ByValue(from.order), &ByValue(round), ahead])? };
+        unsafe { mover.launch(tiles, TILE_THREADS, &[&route, &ByValue(from.order), &ByValue(round)])? };
         let order = match finisher.ties {
             Ties::Alike(_) => KeyOrder::zeroed(),
             Ties::Kept => from.order,
@@ -196,7 +216,7 @@ impl<'s, 'a> Rounds<'s, 'a> {
                 return Ok(());
             }
             self.files.turn();
-            let round = self.lay_out(segments, found.tiles(), longest_tile(self.task.shape));
+            let round = self.lay_out(segments, found.tiles(), longest_tile(self.task.shape), 0);
             self.plan(stored, round, segments)?;
             self.count_and_place(stored, round, segments)?;
             stored = self.move_items(stored, round)?;

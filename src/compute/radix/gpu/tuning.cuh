@@ -4,12 +4,17 @@
 
 constexpr u32 FINISH_THREADS = 256;
 constexpr u32 BIG_FINISH_THREADS = 512;
+constexpr u32 HUGE_FINISH_THREADS = 1024;
+constexpr u32 MOST_TIED = 6;
 constexpr u32 FINISH_ITEMS[2] = {23, 17};
 constexpr u32 FINISH_CELLS[2] = {20, 12};
 constexpr u32 MOST_BINS = 256;
 constexpr u32 LEAST_BINS = 8;
 constexpr u32 OVERSAMPLING = 32;
 constexpr u32 FILL_PERCENT = 75;
+constexpr u32 BIG_FILL_PERCENT = 56;
+constexpr u32 SAMPLE_THREADS = 1024;
+constexpr u32 MOST_DRAWS = 8192;
 constexpr u32 TILE_THREADS = 512;
 constexpr u32 TILE_BYTES = 64 << 10;
 constexpr u32 LEAST_TILE_LEN = 4096;
@@ -21,9 +26,10 @@ constexpr u32 SCAN_THREADS = 1024;
 constexpr u32 SCAN_COLUMNS = 8;
 constexpr u32 SETTLE_THREADS = 256;
 constexpr u32 SETTLE_ITEMS = 16384;
-constexpr u32 MOST_COMPARED = 2048;
-constexpr u32 COMPARE_THREADS = 256;
-constexpr u32 MOST_MERGED = 16;
+constexpr u32 MOST_COMPARED = 6144;
+constexpr u32 COMPARE_THREADS = 512;
+constexpr u32 SLICE_LEN = 2048;
+constexpr u32 MOST_MERGED = 32;
 constexpr u32 EVEN_THREADS = 1024;
 constexpr u32 MOST_EVEN_BINS = EVEN_THREADS - 32;
 constexpr u32 EVEN_TILE_BYTES = 64 << 10;
@@ -87,7 +93,8 @@ struct Lists {
   u64 buckets;
   u64 runs;
   u64 segments;
-  u64 tile_len;
+  u32 tile_len;
+  u32 big_room;
 };
 struct Round {
   u64 segments;
@@ -96,8 +103,9 @@ struct Round {
   u64 bin_origins;
   u64 before_tile;
   u64 before_chunk;
+  u64 sample;
   u64 quantiles;
-  u32 whole_len;
+  u32 draws;
   u32 tile_len;
   u32 tile_count;
   u32 chunk_tiles;

@@ -10,6 +10,10 @@ use bytemuck::{Pod, Zeroable};
 pub const FINISH_THREADS: usize = 256;
 /// A big bucket has twice the threads, and so twice the room.
 pub const BIG_FINISH_THREADS: usize = 512;
+/// Or four times, for 32-bit keys, where the GPU has the shared memory and that saves a round.
+pub const HUGE_FINISH_THREADS: usize = 1024;
+/// A stable finish sorts by the keys' leading bits, and one thread then orders up to this many that share them.
+pub const MOST_TIED: usize = 6;
 /// Keys for each thread: the most that leave four blocks to a multiprocessor. Odd, to keep windows in different banks.
 pub const FINISH_ITEMS: [usize; 2] = [23, 17];
 /// Counters for each thread, about one a key. 12 and 20 keep their vectors in different banks.
@@ -24,6 +28,11 @@ pub const LEAST_BINS: usize = 8;
 pub const OVERSAMPLING: usize = 32;
 /// The share of a bucket's room that a bin is meant to fill.
 pub const FILL_PERCENT: usize = 75;
+/// The same for a big bucket, where that saves a round. With 32 draws a bin, one in 10,000 then overflows.
+pub const BIG_FILL_PERCENT: usize = 56;
+pub const SAMPLE_THREADS: usize = 1024;
+/// Of the first sample, whose cost grows with its square.
+pub const MOST_DRAWS: usize = 8192;
 pub const TILE_THREADS: usize = 512;
 /// Of a tile's widest column. Each bin's group ends in parts of sectors, which the L2 is slow to write, so tiles are as
 /// large as leave two blocks to a multiprocessor.
@@ -47,10 +56,11 @@ pub const SETTLE_ITEMS: usize = 16384;
 // Short arrays: each item counts those that go before it.
 
 /// Up to this many items are compared each with each.
-pub const MOST_COMPARED: usize = 2048;
-pub const COMPARE_THREADS: usize = 256;
-/// Up to this many buckets are sorted apart and then merged.
-pub const MOST_MERGED: usize = 16;
+pub const MOST_COMPARED: usize = 6144;
+pub const COMPARE_THREADS: usize = 512;
+/// More are compared within slices, and up to this many of those are then merged.
+pub const SLICE_LEN: usize = 2048;
+pub const MOST_MERGED: usize = 32;
 
 // Even splits: a key's bin follows from its value.
 
@@ -166,7 +176,9 @@ pub struct Lists {
     pub runs: u64,
     pub segments: u64,
     /// Of the next round.
-    pub tile_len: u64,
+    pub tile_len: u32,
+    /// The most items in a big bucket.
+    pub big_room: u32,
 }
 
 /// The addresses of a round's tables, and its size.
@@ -182,10 +194,10 @@ pub struct Round {
     pub before_tile: u64,
     /// A row for each chunk: the same in all earlier chunks.
     pub before_chunk: u64,
-    /// In the host's memory.
+    /// The first round's sorted sample; where in the host's memory its quantiles go, or 0; and its size, or 0 later.
+    pub sample: u64,
     pub quantiles: u64,
-    /// All the items in the first round, and 0 in later ones.
-    pub whole_len: u32,
+    pub draws: u32,
     pub tile_len: u32,
     pub tile_count: u32,
     pub chunk_tiles: u32,

@@ -3,18 +3,18 @@
 #include "finish.cuh"
 #include "move.cuh"
 
-extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3) move(Route route, KeyOrder stored, Round round, u32 ahead) {
-  move_keys(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), stored, round, ahead);
+extern "C" __global__ void __launch_bounds__(TILE_THREADS, 3) move(Route route, KeyOrder stored, Round round) {
+  move_keys(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), stored, round);
 }
 
 extern "C" __global__ void __launch_bounds__(FINISH_THREADS, 4)
-    finish(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder order, Spellings spellings) {
-  finish_keys<FINISH_THREADS>(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), own_bucket(buckets, len), stored, order, spellings);
+    finish(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder order, Spellings spellings) {
+  finish_keys<FINISH_THREADS>(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), buckets[blockIdx.x], stored, order, spellings);
 }
 
 extern "C" __global__ void __launch_bounds__(BIG_FINISH_THREADS, 2)
-    finish_big(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder order, Spellings spellings) {
-  finish_keys<BIG_FINISH_THREADS>(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), own_bucket(buckets, len), stored, order, spellings);
+    finish_big(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder order, Spellings spellings) {
+  finish_keys<BIG_FINISH_THREADS>(at_address<const Key>(route.keys), at_address<Key>(route.to_keys), buckets[blockIdx.x], stored, order, spellings);
 }
 
 // Writes the keys of a run.

@@ -27,7 +27,9 @@ template <class K> INLINE void count_chunk(const K *keys, KeyOrder stored, const
     if (threadIdx.x < MOST_BINS) row_of<u32>(round.before_tile, index)[threadIdx.x] = counts[slot_of(threadIdx.x)];
     if (index == round.tile_count) break;
     Tile tile = at_address<const Tile>(round.tiles)[index];
-    splitters.load(round, tile.segment);
+    if (index == first_tile) prefetch<TILE_THREADS, GROUP * TILE_THREADS>(keys + tile.start, 0u, tile.len);
+    if (round.draws == 0) splitters.load(round, tile.segment);
+    else if (index == first_tile) splitters.pick(round, tile.bins);
     __syncthreads();
 #pragma unroll 1
     for (u32 first = 0; first < tile.len; first += GROUP * TILE_THREADS) {

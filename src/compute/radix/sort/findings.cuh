@@ -47,7 +47,7 @@ template <class K> INLINE void file_bin(const Lists &lists, Bucket bin, K low, K
   constexpr u32 ITEMS = FINISH_ITEMS[WIDTH<K>];
   Findings *findings = at_address<Findings>(lists.findings);
   bool is_run = low == high, is_mixed = bin.len > 0 && !is_run;
-  bool is_bucket = is_mixed && bin.len <= FINISH_THREADS * ITEMS, is_segment = is_mixed && bin.len > BIG_FINISH_THREADS * ITEMS;
+  bool is_bucket = is_mixed && bin.len <= FINISH_THREADS * ITEMS, is_segment = is_mixed && bin.len > lists.big_room;
   bool is_big_bucket = is_mixed && !is_bucket && !is_segment;
   u32 pieces = is_run ? divide_up(bin.len, SETTLE_ITEMS) : 0;
 
@@ -59,7 +59,7 @@ template <class K> INLINE void file_bin(const Lists &lists, Bucket bin, K low, K
     runs[piece] = {bin.start + piece * SETTLE_ITEMS, lesser(SETTLE_ITEMS, bin.len - piece * SETTLE_ITEMS), low};
   }
   if (is_segment) {
-    u64 claimed = atomicAdd(&findings->segments_and_tiles, 1 | u64(divide_up(bin.len, u32(lists.tile_len))) << 32);
+    u64 claimed = atomicAdd(&findings->segments_and_tiles, 1 | u64(divide_up(bin.len, lists.tile_len)) << 32);
     at_address<Segment>(lists.segments)[u32(claimed)] = {low, high, bin.start, bin.len, claimed >> 32};
   }
 }

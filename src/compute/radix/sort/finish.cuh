@@ -29,12 +29,16 @@ INLINE void finish_keys(const K *keys, K *to, Bucket bucket, KeyOrder stored, Ke
 }
 
 // Sorts stably. Each item's place in the bucket goes below its key's distance from the least, and any sort of such
-// numbers is stable. Where the distances leave no room for that, their low bits are sorted first, and then the rest.
+// numbers is stable. Where the distances leave no room for that, they lose their low bits, and the few items that then
+// tie are ordered by their keys. If many do, the bucket is sorted by the low bits first, and then again.
 template <u32 THREADS, class K> struct StableFinish {
   using Sort = SharedSort<THREADS, K>;
   static constexpr u32 ITEMS = Sort::ITEMS;
-  static constexpr u32 PLACE_BITS = Sort::ROOM <= 1 << 13 ? 13 : 14, KEY_BITS = 8 * sizeof(K) - PLACE_BITS;
-  static_assert(Sort::ROOM <= 1 << PLACE_BITS && PLACE_BITS <= KEY_BITS, "two sorts must cover any key");
+  static_assert(Sort::ROOM <= 1 << 16, "places must fit half of a key, so that two sorts cover any");
+
+  // No more than the bucket needs, so that the items of one key spread over many cells.
+  static INLINE u32 place_bits(u32 len) { return bit_width(len - 1); }
+  static INLINE u32 place_of(K number, u32 len) { return u32(number) & ((1 << place_bits(len)) - 1); }
 
   // The place that each sorted item had. They take the counters' room, which frees that of the numbers for a column.
   static INLINE u16 *places() { return (u16 *)Sort::counters(); }
@@ -64,7 +68,7 @@ template <u32 THREADS, class K> struct StableFinish {
 
   static INLINE void move_items(const Route &route, Bucket bucket) {
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) (places() + threadIdx.x)[i * THREADS] = u32((Sort::staged() + threadIdx.x)[i * THREADS]) % (1 << PLACE_BITS);
+    for (u32 i = 0; i < ITEMS; i++) (places() + threadIdx.x)[i * THREADS] = place_of((Sort::staged() + threadIdx.x)[i * THREADS], bucket.len);
     permute<K>(route.keys, route.to_keys, bucket);
     if (route.value_size == 4) permute<u32>(route.values, route.to_values, bucket);
     if (route.value_size == 8) permute<u64>(route.values, route.to_values, bucket);
@@ -75,40 +79,83 @@ template <u32 THREADS, class K> struct StableFinish {
     prefetch<THREADS, 8 * Sort::ROOM>(values, 0u, bucket.len * u32(route.value_size));
   }
 
-  // Sorts by the distances' bits from `sorted_bits` up, or by the lowest of them. Returns up to which bit the bucket
-  // is then sorted, or 0 if by all.
-  static INLINE u32 sort_by_bits(const Route &route, Bucket bucket, const KeyOrder &order, u32 sorted_bits) {
+  // Sorts the numbers of the distances' leading bits, or of the bits that those leave out. Returns whether any are left out.
+  static INLINE bool sort_numbers(const K *keys, u32 len, const KeyOrder &order, bool of_low_bits) {
     K number[ITEMS], low, high;
-    Sort::load(number, at_address<const K>(route.keys) + bucket.start, bucket.len);
+    Sort::load(number, keys, len);
     make_ordinals(number, order);
     Sort::find_extent(number, low, high);
 
-    K range = K(high - low) >> sorted_bits;
-    u32 excess_bits = greater(bit_width(range), KEY_BITS) - KEY_BITS;
-    K mask = excess_bits ? (K(1) << excess_bits) - 1 : ~K(0);
+    u32 key_bits = 8 * sizeof(K) - place_bits(len);
+    u32 low_bits = greater(bit_width(K(high - low)), key_bits) - key_bits, shift = of_low_bits ? 0 : low_bits;
+    K mask = of_low_bits ? (K(1) << low_bits) - 1 : ~K(0), greatest = of_low_bits ? mask : K(high - low) >> shift;
 #pragma unroll
-    for (u32 i = 0; i < ITEMS; i++) number[i] = ((K(number[i] - low) >> sorted_bits & mask) << PLACE_BITS) + threadIdx.x + i * THREADS;
-    Sort::sort(number, bucket.len, 0, lesser(range, mask) << PLACE_BITS | (bucket.len - 1));
-    move_items(route, bucket);
-    return excess_bits;
+    for (u32 i = 0; i < ITEMS; i++) number[i] = ((K(number[i] - low) >> shift & mask) << place_bits(len)) + threadIdx.x + i * THREADS;
+    Sort::sort(number, len, 0, greatest << place_bits(len) | (len - 1));
+    return low_bits > 0;
   }
 
+  // The sorted numbers, among which some may tie in the leading bits of their keys.
+  struct Ties {
+    const K *keys;
+    u32 len;
+    KeyOrder order;
+
+    INLINE bool with_next(u32 at) const { return at + 1 < len && (Sort::staged()[at] ^ Sort::staged()[at + 1]) >> place_bits(len) == 0; }
+    INLINE K ordinal_of(K number) const { return ordinal(keys[place_of(number, len)], order); }
+
+    // Says the same as `with_next`, but holds still while numbers move. It takes the counters' room.
+    static INLINE bool *marks() { return (bool *)Sort::counters(); }
+
+    // An insertion sort of the tie that starts at `first`, unless it is too long.
+    INLINE bool break_one(u32 first) const {
+      u32 end = first + 2;
+      while (marks()[end - 1]) {
+        if (++end - first > MOST_TIED) return false;
+      }
+      for (u32 next = first + 1; next < end; next++) {
+        K number = Sort::staged()[next], own = ordinal_of(number);
+        u32 at = next;
+        for (; at > first && ordinal_of(Sort::staged()[at - 1]) > own; at--) Sort::staged()[at] = Sort::staged()[at - 1];
+        Sort::staged()[at] = number;
+      }
+      return true;
+    }
+
+    // Returns whether all is then in order. A long tie may be so already, as one of equal keys is.
+    INLINE bool break_all() const {
+      static_assert(ITEMS <= 32, "a bit for each item");
+      u32 tied = 0;
+#pragma unroll
+      for (u32 i = 0; i < ITEMS; i++) tied |= u32(marks()[i * THREADS + threadIdx.x] = with_next(i * THREADS + threadIdx.x)) << i;
+      __syncthreads();
+      bool has_long_tie = false, is_out_of_order = false;
+      for (u32 left = tied; left; left &= left - 1) {
+        u32 at = (__ffs(left) - 1) * THREADS + threadIdx.x;
+        if (at == 0 || !marks()[at - 1]) has_long_tie |= !break_one(at);
+      }
+      if (!__syncthreads_or(has_long_tie)) return true;
+      for (; tied; tied &= tied - 1) {
+        u32 at = (__ffs(tied) - 1) * THREADS + threadIdx.x;
+        is_out_of_order |= ordinal_of(Sort::staged()[at]) > ordinal_of(Sort::staged()[at + 1]);
+      }
+      return !__syncthreads_or(is_out_of_order);
+    }
+  };
+
   // Inlined, this would share much with the first sort, which the compiler would then hold in registers.
-  static __device__ __attribute__((noinline)) void sort_again(u64 keys, u64 values, u32 value_size, Bucket bucket, KeyOrder order, u32 sorted_bits) {
+  static __device__ __attribute__((noinline)) void sort_and_move(Route route, Bucket bucket, KeyOrder order, bool of_low_bits) {
     __syncthreads();
-    sort_by_bits({keys, values, keys, values, value_size}, bucket, order, sorted_bits);
+    sort_numbers(at_address<const K>(route.keys) + bucket.start, bucket.len, order, of_low_bits);
+    move_items(route, bucket);
   }
 
   static INLINE void sort(const Route &route, Bucket bucket, const KeyOrder &order) {
+    const K *keys = at_address<const K>(route.keys) + bucket.start;
     prefetch_values(route, bucket);
-    u32 sorted_bits = sort_by_bits(route, bucket, order, 0);
-    if (sorted_bits) sort_again(route.to_keys, route.to_values, route.value_size, bucket, order, sorted_bits);
+    bool may_tie = sort_numbers(keys, bucket.len, order, false);
+    if (!may_tie || Ties{keys, bucket.len, order}.break_all()) return move_items(route, bucket);
+    sort_and_move(route, bucket, order, true);
+    sort_and_move({route.to_keys, route.to_values, route.to_keys, route.to_values, route.value_size}, bucket, order, false);
   }
 };
-
-// Block b has bucket b of the list, or without a list the bth slice of `len` items.
-INLINE Bucket own_bucket(const Bucket *buckets, u32 len) {
-  if (buckets) return buckets[blockIdx.x];
-  u32 each = divide_up(len, gridDim.x), start = blockIdx.x * each;
-  return {start, lesser(each, len - start)};
-}

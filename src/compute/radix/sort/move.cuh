@@ -7,6 +7,12 @@ constexpr u32 TILE_WARPS = TILE_THREADS / WARP;
 // A tile is staged in rows of 32 items.
 constexpr u32 MOST_ROWS = TILE_BYTES / 4 / WARP;
 
+// Asks the L2 for the block's own keys. Asking for values too, or for a later block's keys, is slower: on an H100 most of
+// them have left the L2 again before they are read.
+template <class K> INLINE void prefetch_tile(const K *keys, Tile tile) {
+  prefetch<TILE_THREADS, TILE_BYTES / sizeof(K)>(keys + tile.start, 0u, tile.len);
+}
+
 // Tells where each staged item goes, without a second look at its key: a bit marks the first item of each group, and
 // the marks up to an item say which group it is in.
 struct alignas(16) Destinations {
@@ -69,7 +75,7 @@ struct alignas(16) Destinations {
 };
 
 // For keys alone, of which equal ones look alike. They leave as ordinals, and those of runs are not moved at all.
-template <class K> INLINE void move_keys(const K *keys, K *to, KeyOrder stored, const Round &round, u32 ahead) {
+template <class K> INLINE void move_keys(const K *keys, K *to, KeyOrder stored, const Round &round) {
   constexpr u32 GROUP = KEYS_AT_ONCE[WIDTH<K>];
   __shared__ Splitters<K> splitters;
   __shared__ Destinations destinations;
@@ -90,9 +96,9 @@ template <class K> INLINE void move_keys(const K *keys, K *to, KeyOrder stored, 
   }
   u32 start = destinations.lay_out(is_run ? 0 : count, place, len);
   if (len == 0) return;
+  prefetch_tile(keys, tile);
   if (threadIdx.x < MOST_BINS) cursors[slot_of(threadIdx.x)] = start, stays[slot_of(threadIdx.x)] = is_run;
   bool is_crowded = __syncthreads_or(is_run || count > tile.len / CROWD_SHARE);
-  prefetch_tile(round, blockIdx.x + ahead, u64(keys), sizeof(K));
 
 #pragma unroll 1
   for (u32 first = 0; first < tile.len; first += GROUP * TILE_THREADS) {
@@ -220,11 +226,12 @@ template <class K> struct StableMove {
   }
 };
 
-template <class K> INLINE void move_stably(const Route &route, KeyOrder order, const Round &round, u32 ahead) {
+template <class K> INLINE void move_stably(const Route &route, KeyOrder order, const Round &round) {
   __shared__ Splitters<K> splitters;
   __shared__ Destinations destinations;
   StableMove<K> move(at_address<const Tile>(round.tiles)[blockIdx.x]);
 
+  prefetch_tile(at_address<const K>(route.keys), move.tile);
   splitters.load(round, move.tile.segment);
   for (u32 slot = lane_index(); slot < SLOTS; slot += WARP) move.counters_of(warp_index())[slot] = 0;
   u32 count = 0, place = 0, len;
@@ -234,12 +241,10 @@ template <class K> INLINE void move_stably(const Route &route, KeyOrder order, c
     place = row_of<u32>(round.bin_origins, move.tile.segment)[threadIdx.x] + before;
   }
   u32 start = destinations.lay_out(count, place, len);
-  prefetch_tile(round, blockIdx.x, route.values, route.value_size);
 
   move.rank_in_warp(at_address<const K>(route.keys), order, splitters);
   move.rank_in_tile(start);
   move.template move_column<K>(route.keys, route.to_keys, destinations);
-  prefetch_tile(round, blockIdx.x + ahead, route.keys, sizeof(K));
   if (route.value_size == 4) move.template move_column<u32>(route.values, route.to_values, destinations);
   if (route.value_size == 8) move.template move_column<u64>(route.values, route.to_values, destinations);
 }

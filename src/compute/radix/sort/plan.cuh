@@ -1,12 +1,13 @@
-// The first step of a round: a block picks a segment's splitters from a sample, and lists its tiles.
+// The first step of a round: draw a sorted sample of each segment, and list its tiles.
 #pragma once
+#include "compare.cuh"
 #include "shared_sort.cuh"
 #include "splitters.cuh"
 
 // As many bins as fill buckets, or else about as many as each of them will be split into next.
-INLINE u32 bins_for(u32 len, u32 bucket_room) {
-  u32 buckets = divide_up(len, bucket_room * FILL_PERCENT / 100);
-  if (buckets <= MOST_BINS + MOST_BINS / 2) return lesser(greater(buckets, LEAST_BINS), MOST_BINS);
+template <class K> INLINE u32 bins_for(u32 len, const Lists &lists) {
+  u32 buckets = divide_up(len, FINISH_THREADS * FINISH_ITEMS[WIDTH<K>] * FILL_PERCENT / 100);
+  if (len <= MOST_BINS * lists.big_room * BIG_FILL_PERCENT / 100) return lesser(greater(buckets, LEAST_BINS), MOST_BINS);
   return lesser(1u << divide_up(bit_width(buckets - 1), 2), MOST_BINS);
 }
 
@@ -23,46 +24,58 @@ INLINE u32 drawn_place(u32 i, u32 draws, u32 len, u32 seed) {
   return i * share + lesser(i, len % draws) + __umulhi(scramble(seed + i), share);
 }
 
-// The splitter of this thread's bin, from `draws` sorted ordinals. A key that two bins would end with gets one to itself.
-template <class K> INLINE K pick_splitter(const K *sample, u32 draws, u32 bins) {
-  auto candidate = [&](u32 bin) { return sample[(bin + 1) * draws / bins - 1]; };
-  u32 bin = threadIdx.x;
-  if (bin + 1 >= bins) return ~K(0);
-  K own = candidate(bin);
-  bool starts_repeat = bin + 2 < bins && candidate(bin + 1) == own && (bin == 0 || candidate(bin - 1) != own);
-  return starts_repeat && own > 0 ? own - 1 : own;
-}
-
-INLINE void list_tiles(const Round &round, const Segment &segment, u32 bins) {
-  u32 tile_len = round.tile_len;
+// The `thread`th of `threads` lists its share of a segment's tiles.
+INLINE void list_tiles(const Round &round, const Segment &segment, u32 index, u32 bins, u32 thread, u32 threads) {
   Tile *tiles = at_address<Tile>(round.tiles) + segment.first_tile;
-  for (u32 tile = threadIdx.x; tile < divide_up(segment.len, tile_len); tile += FINISH_THREADS) {
-    tiles[tile] = {segment.start + tile * tile_len, lesser(tile_len, segment.len - tile * tile_len), blockIdx.x, bins};
+  for (u32 tile = thread; tile < divide_up(segment.len, round.tile_len); tile += threads) {
+    u32 skipped = tile * round.tile_len;
+    tiles[tile] = {segment.start + skipped, lesser(round.tile_len, segment.len - skipped), index, bins};
   }
 }
 
-// In the first round the one segment is all the items. Its sample is as large as can be, and the host gets MOST_BINS
-// evenly spaced ordinals of it, from the least to the greatest.
+// After the first round, a block sorts the sample of one segment and picks its splitters.
 template <class K> INLINE void plan_segment(const K *keys, KeyOrder stored, const Round &round, const Lists &lists, u32 seed) {
   static_assert(FINISH_THREADS == MOST_BINS, "a thread for each bin");
   using Sort = SharedSort<FINISH_THREADS, K>;
-  bool is_first = round.whole_len > 0;
-  Segment *listed = at_address<Segment>(round.segments) + blockIdx.x;
-  Segment segment = is_first ? Segment{0, K(~K(0)), 0, round.whole_len, 0} : *listed;
-  if (threadIdx.x == 0 && is_first) *listed = segment;
+  Segment segment = at_address<const Segment>(round.segments)[blockIdx.x];
   if (threadIdx.x == 0 && blockIdx.x == 0) *at_address<Findings>(lists.findings) = {};
 
-  u32 bins = bins_for(segment.len, Sort::ROOM), draws = is_first ? Sort::ROOM : lesser(bins * OVERSAMPLING, Sort::ROOM);
+  u32 bins = bins_for<K>(segment.len, lists), draws = lesser(bins * OVERSAMPLING, Sort::ROOM);
   K sample[Sort::ITEMS], low, high;
 #pragma unroll
   for (u32 i = 0; i < Sort::ITEMS; i++) {
     u32 draw = lesser(i * FINISH_THREADS + threadIdx.x, draws - 1);
     sample[i] = keys[segment.start + drawn_place(draw, draws, segment.len, seed)];
   }
-  list_tiles(round, segment, bins);
+  list_tiles(round, segment, blockIdx.x, bins, threadIdx.x, FINISH_THREADS);
   make_ordinals(sample, stored);
   Sort::find_extent(sample, low, high);
   Sort::sort(sample, draws, low, high);
   row_of<K>(round.splitters, blockIdx.x)[threadIdx.x] = pick_splitter(Sort::staged(), draws, bins);
-  if (is_first) at_address<u64>(round.quantiles)[threadIdx.x] = Sort::staged()[threadIdx.x * (draws - 1) / (MOST_BINS - 1)];
+}
+
+// The first round's one segment is all the items, and the whole GPU sorts its sample: each block draws all of it, and
+// ranks one row. The host gets MOST_BINS of the ordinals, evenly spaced from the least, and the greatest as the last.
+template <class K> INLINE void sample_all(const K *keys, u32 len, KeyOrder order, const Round &round, const Lists &lists, u32 seed) {
+  K *sample = dynamic_shared<K>(), drawn[MOST_DRAWS / SAMPLE_THREADS];
+#pragma unroll
+  for (u32 i = 0; i < MOST_DRAWS / SAMPLE_THREADS; i++) {
+    drawn[i] = i * SAMPLE_THREADS < round.draws ? keys[drawn_place(i * SAMPLE_THREADS + threadIdx.x, round.draws, len, seed)] : 0;
+  }
+  Segment whole = {0, K(~K(0)), 0, len, 0};
+  u32 thread = blockIdx.x * SAMPLE_THREADS + threadIdx.x;
+  if (thread == 0) *at_address<Segment>(round.segments) = whole, *at_address<Findings>(lists.findings) = {};
+  list_tiles(round, whole, 0, bins_for<K>(len, lists), thread, gridDim.x * SAMPLE_THREADS);
+  make_ordinals(drawn, order);
+#pragma unroll
+  for (u32 i = 0; i < MOST_DRAWS / SAMPLE_THREADS; i++) {
+    if (i * SAMPLE_THREADS < round.draws) sample[i * SAMPLE_THREADS + threadIdx.x] = drawn[i];
+  }
+
+  u32 rank = rank_row<SAMPLE_THREADS>(sample, gridDim.x, blockIdx.x), spacing = round.draws / MOST_BINS;
+  if (threadIdx.x >= WARP) return;
+  K own = sample[blockIdx.x * WARP + threadIdx.x];
+  at_address<K>(round.sample)[rank] = own;
+  bool is_quantile = rank / spacing == MOST_BINS - 1 ? rank == round.draws - 1 : rank % spacing == 0;
+  if (is_quantile && round.quantiles) at_address<u64>(round.quantiles)[rank / spacing] = own;
 }

@@ -3,6 +3,11 @@
 #include "count.cuh"
 #include "plan.cuh"
 
+extern "C" __global__ void __launch_bounds__(SAMPLE_THREADS, 2)
+    sample(const Key *keys, u32 len, KeyOrder order, Round round, Lists lists, u32 seed) {
+  sample_all(keys, len, order, round, lists, seed);
+}
+
 extern "C" __global__ void __launch_bounds__(FINISH_THREADS, 2)
     plan(const Key *keys, KeyOrder stored, Round round, Lists lists, u32 seed) {
   plan_segment(keys, stored, round, lists, seed);

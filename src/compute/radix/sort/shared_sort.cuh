@@ -8,6 +8,10 @@
 
 // A seam takes this many numbers from each side, which settles any cell of up to SEAM + 1.
 constexpr u32 SEAM = 8;
+// Past this many numbers in a cell, merging is quicker than sorting windows and seams by turns.
+constexpr u32 CROWDED_CELL = 40;
+// What the longest cell of a bucket is.
+enum class Longest { Short, Long, Crowded };
 
 INLINE void put_in_order(u32 &first, u32 &second) {
   u32 least = lesser(first, second);
@@ -90,10 +94,11 @@ template <u32 THREADS, class K> struct SharedSort {
     INLINE u32 of(K number) const { return __umulhi(top_word(K(K(number - low) << shift)), stretch); }
   };
 
-  // Turns the cells' counts into their starts. Returns whether any is too long for the seams.
-  static INLINE bool start_cells() {
-    constexpr u32 HAS_LONG_CELL = 1 << 16;
-    static_assert(ROOM < HAS_LONG_CELL, "counts would overflow into the flag, which shares their sum");
+  // Turns the cells' counts into their starts.
+  static INLINE Longest start_cells() {
+    // Two flags share the counts' sum, in which each thread's may add up.
+    constexpr u32 LONG = 1 << 15, CROWDED = 1 << 26;
+    static_assert(ROOM < LONG && THREADS * LONG < CROWDED, "a sum would overflow into the next");
     Vector<u32> counts[OWN_CELLS / 4];
     u32 own = 0, longest = 0, total;
 #pragma unroll
@@ -103,23 +108,25 @@ template <u32 THREADS, class K> struct SharedSort {
       u32 &count = counts[i / 4].at[i % 4], counted = count;
       count = own, own += counted, longest = greater(longest, counted);
     }
-    u32 before = block_exclusive_sum<THREADS>(own + (longest > SEAM + 1 ? HAS_LONG_CELL : 0), total) % HAS_LONG_CELL;
+    // One lane speaks for its warp, so that the top flag cannot add up to 0.
+    bool is_crowded = __any_sync(ALL_LANES, longest > CROWDED_CELL) && lane_index() == 0;
+    u32 before = block_exclusive_sum<THREADS>(own + (longest > SEAM + 1 ? LONG : 0) + (is_crowded ? CROWDED : 0), total) % LONG;
 #pragma unroll
     for (u32 i = 0; i < OWN_CELLS; i++) counts[i / 4].at[i % 4] += before;
 #pragma unroll
     for (u32 i = 0; i < OWN_CELLS / 4; i++) own_counters()[i] = counts[i];
-    return total >= HAS_LONG_CELL;
+    return total >= CROWDED ? Longest::Crowded : total >= LONG ? Longest::Long : Longest::Short;
   }
 
-  // Stages the numbers in the order of their cells. Returns whether any cell is too long for the seams.
-  static INLINE bool stage_by_cell(const K (&number)[ITEMS], u32 len, Cells cells) {
+  // Stages the numbers in the order of their cells.
+  static INLINE Longest stage_by_cell(const K (&number)[ITEMS], u32 len, Cells cells) {
     i32 left = len - threadIdx.x;
 #pragma unroll
     for (i32 i = 0; i < ITEMS; i++) {
       if (i * i32(THREADS) < left) atomicAdd(counters() + cells.of(number[i]), 1);
     }
     __syncthreads();
-    bool has_long_cell = start_cells();
+    Longest longest = start_cells();
     if (threadIdx.x < ITEMS && len + threadIdx.x < ROOM) staged()[len + threadIdx.x] = ~K(0);
     __syncthreads();
     forget(cells.stretch), forget(cells.shift), forget(cells.low);
@@ -128,7 +135,7 @@ template <u32 THREADS, class K> struct SharedSort {
       if (i * i32(THREADS) < left) staged()[atomicAdd(counters() + cells.of(number[i]), 1)] = number[i];
     }
     __syncthreads();
-    return has_long_cell;
+    return longest;
   }
 
   // Of windows that are each sorted.
@@ -137,11 +144,13 @@ template <u32 THREADS, class K> struct SharedSort {
     return __syncthreads_or(window > 0 && window < len && staged()[window - 1] > staged()[window]);
   }
 
-  static INLINE void sort_windows_and_seams(u32 len) {
-    u32 window = threadIdx.x * ITEMS;
-    if (window < len) sort_window<ITEMS, 1>(staged() + window);
+  static INLINE void sort_windows(u32 len) {
+    if (threadIdx.x * ITEMS < len) sort_window<ITEMS, 1>(staged() + threadIdx.x * ITEMS);
     __syncthreads();
-    if (window < len && window > 0) sort_window<2 * SEAM, SEAM>(staged() + window - SEAM);
+  }
+
+  static INLINE void sort_seams(u32 len) {
+    if (threadIdx.x * ITEMS < len && threadIdx.x > 0) sort_window<2 * SEAM, SEAM>(staged() + threadIdx.x * ITEMS - SEAM);
     __syncthreads();
   }
 
@@ -189,10 +198,12 @@ template <u32 THREADS, class K> struct SharedSort {
 
   // Leaves the `len` numbers, which lie from `low` to `high`, in order at `staged()`. The counters must be clear.
   static INLINE void sort(const K (&number)[ITEMS], u32 len, K low, K high) {
-    bool has_long_cell = stage_by_cell(number, len, Cells(low, high - low));
-    if (!has_long_cell) return sort_windows_and_seams(len);
-    if (threadIdx.x * ITEMS < len) sort_window<ITEMS, 1>(staged() + threadIdx.x * ITEMS);
-    __syncthreads();
-    if (windows_overlap(len)) merge_windows(len);
+    Longest longest = stage_by_cell(number, len, Cells(low, high - low));
+    do {
+      sort_windows(len);
+      if (longest != Longest::Short && !windows_overlap(len)) return;
+      if (longest == Longest::Crowded) return merge_windows(len);
+      sort_seams(len);
+    } while (longest == Longest::Long);
   }
 };

@@ -9,12 +9,30 @@ INLINE u32 slot_of(u32 bin) { return bin + bin / WARP; }
 
 template <class T> INLINE T *row_of(u64 table, u32 row) { return at_address<T>(table) + u64(row) * MOST_BINS; }
 
+// The splitter of this thread's bin, from `draws` sorted ordinals. A key that two bins would end with gets one to itself.
+template <class K> INLINE K pick_splitter(const K *sample, u32 draws, u32 bins) {
+  auto candidate = [&](u32 bin) { return sample[(bin + 1) * draws / bins - 1]; };
+  u32 bin = threadIdx.x;
+  if (bin + 1 >= bins) return ~K(0);
+  K own = candidate(bin);
+  bool starts_repeat = bin + 2 < bins && candidate(bin + 1) == own && (bin == 0 || candidate(bin - 1) != own);
+  return starts_repeat && own > 0 ? own - 1 : own;
+}
+
 template <class K> struct Splitters {
   K at[SLOTS];
 
   // A barrier must follow.
   INLINE void load(const Round &round, u32 segment) {
     if (threadIdx.x < MOST_BINS) at[slot_of(threadIdx.x)] = row_of<K>(round.splitters, segment)[threadIdx.x];
+  }
+
+  // The same in the first round, whose splitters are still to be picked. Block 0 stores them for later kernels.
+  INLINE void pick(const Round &round, u32 bins) {
+    if (threadIdx.x >= MOST_BINS) return;
+    K splitter = pick_splitter(at_address<const K>(round.sample), round.draws, bins);
+    at[slot_of(threadIdx.x)] = splitter;
+    if (blockIdx.x == 0) row_of<K>(round.splitters, 0)[threadIdx.x] = splitter;
   }
 
   // Finds the slots of N ordinals side by side. `see(i, is_above)` learns of each turn that the `i`th takes.
@@ -50,11 +68,4 @@ template <class K> INLINE void bin_bounds(const Round &round, u32 segment, K &lo
 // How many keys of this thread's bin all the tiles before `tile` have. Only differences within a segment mean anything.
 INLINE u32 counted_before(const Round &round, u32 tile) {
   return row_of<u32>(round.before_chunk, tile / round.chunk_tiles)[threadIdx.x] + row_of<u32>(round.before_tile, tile)[threadIdx.x];
-}
-
-// Asks the L2 for one column of a later tile.
-INLINE void prefetch_tile(const Round &round, u32 tile, u64 column, u32 item_size) {
-  if (tile >= round.tile_count) return;
-  Tile later = at_address<const Tile>(round.tiles)[tile];
-  prefetch<TILE_THREADS, TILE_BYTES>(at_address<const u8>(column) + u64(later.start) * item_size, 0u, later.len * item_size);
 }

@@ -4,18 +4,18 @@
 #include "finish.cuh"
 #include "move.cuh"
 
-extern "C" __global__ void __launch_bounds__(TILE_THREADS, 2) move(Route route, KeyOrder stored, Round round, u32 ahead) {
-  move_stably<Key>(route, stored, round, ahead);
+extern "C" __global__ void __launch_bounds__(TILE_THREADS, 2) move(Route route, KeyOrder stored, Round round) {
+  move_stably<Key>(route, stored, round);
 }
 
 extern "C" __global__ void __launch_bounds__(FINISH_THREADS, 4)
-    finish(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder, Spellings) {
-  StableFinish<FINISH_THREADS, Key>::sort(route, own_bucket(buckets, len), stored);
+    finish(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder, Spellings) {
+  StableFinish<FINISH_THREADS, Key>::sort(route, buckets[blockIdx.x], stored);
 }
 
 extern "C" __global__ void __launch_bounds__(BIG_FINISH_THREADS, 2)
-    finish_big(Route route, const Bucket *buckets, u32 len, KeyOrder stored, KeyOrder, Spellings) {
-  StableFinish<BIG_FINISH_THREADS, Key>::sort(route, own_bucket(buckets, len), stored);
+    finish_big(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder, Spellings) {
+  StableFinish<BIG_FINISH_THREADS, Key>::sort(route, buckets[blockIdx.x], stored);
 }
 
 template <class T> INLINE void copy_run(u64 column, u64 to_column, Run run) {

@@ -18,7 +18,7 @@ fn gpu_counts_each_width() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_hostile_keys() {
-    agrees_on_hostile_keys(&gpu(), &[2048, 8193]);
+    agrees_on_hostile_keys(&gpu(), &[1001, 6145]);
 }
 
 #[test]
@@ -69,13 +69,23 @@ fn agrees_on_mixtures(seeds: Range<u64>, lens: Range<usize>) {
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_short_mixtures() {
     agrees_on_mixtures(0..6, 1..300);
-    agrees_on_mixtures(6..18, 2049..14_000);
+    agrees_on_mixtures(6..12, 6145..8000);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_mixtures_that_take_a_round() {
-    agrees_on_mixtures(20..26, 95_000..110_000);
+    agrees_on_mixtures(20..32, 65_537..80_000);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_orders_pairs_that_tie_in_their_leading_bits() {
+    let device = gpu();
+    for alike in [2, 5, 40] {
+        let key = |at: u64| (random::mix(at % (70_000 / alike)) & !0xF | random::mix(at) & 0xF) as u32;
+        agrees(&device, &random::generate(70_000, key).unwrap(), false);
+    }
 }
 
 #[test]
@@ -89,7 +99,7 @@ fn gpu_keeps_the_one_spelling_of_zeros_and_of_nans() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_splits_even_keys_once_and_takes_a_round_over_a_crowd() {
-    let key = |at: u64| if at.is_multiple_of(130) { random::mix(at) >> 12 } else { random::mix(at) };
+    let key = |at: u64| if at.is_multiple_of(120) { random::mix(at) >> 12 } else { random::mix(at) };
     sorts_alone(&gpu(), random::generate(1_300_001, key).unwrap(), false);
 }
 
@@ -148,7 +158,7 @@ fn gpu_huge_arrays_of_pairs() {
 fn gpu_huge_arrays_of_any_skew() {
     let device = gpu();
     agrees_on_hostile_keys(&device, &[0, 1, 2, 33, 3584, 5120, 6144, 7168, 8192, 300_007]);
-    for len in [4353, 5889, 1 << 20, 5_000_001] {
+    for len in [6144, 65_536, 1 << 20, 2_500_001, 5_000_001] {
         sorts_each_distribution(&device, &DType::ALL, len);
     }
     for period in [1, 2, 50] {
