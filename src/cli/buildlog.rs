@@ -1,8 +1,8 @@
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::fields::{self, Row};
 use super::{Format, Ui};
 use crate::error::{Result, Status, bail};
 use crate::input::Input;
@@ -99,19 +99,8 @@ fn show(explanation: &Explanation, ui: &Ui) -> Result<()> {
     if explanation.stage.is_none() {
         return Ok(());
     }
-    let rows = rows(explanation, ui.format == Format::Table);
-    if ui.format == Format::Table {
-        return ui.print(|out| write_rows(out, &rows));
-    }
-    let mut table = Table::new(["field", "line", "value"]);
-    for (field, line, value) in rows {
-        table.row([field.to_owned(), line.map(|line| line.to_string()).unwrap_or_default(), value]);
-    }
-    ui.table(&table)
+    fields::show(rows(explanation, ui.format == Format::Table), ui)
 }
-
-/// A field, the line of the log that it comes from, and its value.
-type Row = (&'static str, Option<u64>, String);
 
 /// For people, the features that have nothing to add share rows.
 fn rows(explanation: &Explanation, for_people: bool) -> Vec<Row> {
@@ -154,15 +143,4 @@ fn rows(explanation: &Explanation, for_people: bool) -> Vec<Row> {
         }
     }
     rows
-}
-
-fn write_rows(out: &mut dyn Write, rows: &[Row]) -> io::Result<()> {
-    let width = rows.iter().map(|(field, ..)| field.len()).max().unwrap_or(0);
-    let mut previous = "";
-    for (field, line, value) in rows {
-        let label = if std::mem::replace(&mut previous, field) == *field { "" } else { field };
-        let line = line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        writeln!(out, "{label:width$}  {line}{}", printable(value))?;
-    }
-    Ok(())
 }

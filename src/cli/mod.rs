@@ -10,8 +10,10 @@ mod collective;
 mod compare;
 mod devices;
 mod etcd;
+mod fields;
 mod files;
 mod hash;
+mod joblog;
 mod manual;
 mod matpow;
 mod radix;
@@ -84,6 +86,7 @@ enum Command {
     Candybox(candybox::Args),
     Wildcard(wildcard::Args),
     Buildlog(buildlog::Args),
+    Joblog(joblog::Args),
     Srcaddr(srcaddr::Args),
     Bcast(bcast::Args),
     Collective(collective::Args),
@@ -156,6 +159,7 @@ pub fn run() -> Result<Status> {
         Command::Candybox(args) => candybox::run(args, ui),
         Command::Wildcard(args) => wildcard::run(args, ui),
         Command::Buildlog(args) => buildlog::run(args, ui),
+        Command::Joblog(args) => joblog::run(args, ui),
         Command::Srcaddr(args) => srcaddr::run(args, ui),
         Command::Bcast(args) => bcast::run(args, ui),
         Command::Collective(args) => collective::run(args, ui),

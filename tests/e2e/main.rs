@@ -13,6 +13,7 @@ mod etcd;
 mod examples;
 mod files;
 mod hash;
+mod joblog;
 mod layers;
 mod manual;
 mod matpow;

@@ -5,11 +5,11 @@ use serde::Serialize;
 use super::advice::{self, Advice, Setting};
 use super::blame::{Blame, blame};
 use super::configure::Fatal;
-use super::line::Quote;
 use super::log::Log;
 use super::make::{Failure, Stop};
 use super::symptom::{Kind, Symptom};
 use super::{groups, known, regex};
+use crate::text::log::Quote;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Diagnosis {

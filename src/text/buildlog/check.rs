@@ -1,8 +1,8 @@
 //! One `checking ...` of configure: what it looked for, and what came of it.
 
-use super::line::Quote;
 use super::symptom::Symptom;
 use super::{groups, regex};
+use crate::text::log::Quote;
 
 pub struct Check {
     /// The words after `checking`.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::check::{self, Check};
-use super::line::Quote;
 use super::symptom::Symptom;
 use super::{groups, regex};
+use crate::text::log::Quote;
 
 /// How many messages are kept of a check, and how many lines around an error.
 const KEPT: usize = 16;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::Explanation;
-use super::line::Quote;
 use super::log::Log;
+use crate::text::log::Quote;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Difference {

@@ -7,10 +7,10 @@ use serde::Serialize;
 use super::check::{Check, Sought};
 use super::configure::Configure;
 use super::known::{self, COMPONENTS, Component};
-use super::line::Quote;
 use super::log::Log;
 use super::symptom::Kind;
 use super::{groups, regex};
+use crate::text::log::Quote;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Feature {

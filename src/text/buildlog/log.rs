@@ -7,6 +7,7 @@ use super::make::Make;
 use super::{groups, known, line, regex};
 use crate::error::{Context, Result};
 use crate::input::{self, Blocks, Input};
+use crate::text::log::plain;
 
 /// The last run of configure and the last of make that a log shows.
 #[derive(Default)]
@@ -35,7 +36,7 @@ impl Log {
                 number += 1;
                 // Progress meters write several lines over one another.
                 for part in whole.split('\r') {
-                    log.take(number, line::unprefixed(&line::plain(part)));
+                    log.take(number, line::unprefixed(&plain(part)));
                 }
             }
             true

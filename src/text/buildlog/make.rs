@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::line::Quote;
 use super::symptom::{Kind, Symptom};
 use super::{groups, regex};
+use crate::text::log::Quote;
 
 /// A message that successful builds print too explains a failure only from this many lines before it.
 const NEAR: u64 = 40;

@@ -21,6 +21,7 @@ mod tests;
 
 use serde::Serialize;
 
+use super::log::{groups, regex};
 use cause::Diagnosis;
 pub use diff::{Difference, differences};
 use features::Feature;
@@ -95,20 +96,4 @@ impl Log {
             notes,
         }
     }
-}
-
-/// A regular expression that is compiled when it is first used.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex_lite::Regex> =
-            std::sync::LazyLock::new(|| regex_lite::Regex::new($pattern).expect("the expression is valid"));
-        &COMPILED
-    }};
-}
-use regex;
-
-/// The groups of the first match, from 1. One that took no part is empty.
-fn groups<'t, const N: usize>(regex: &regex_lite::Regex, text: &'t str) -> Option<[&'t str; N]> {
-    let captures = regex.captures(text)?;
-    Some(std::array::from_fn(|index| captures.get(index + 1).map_or("", |group| group.as_str())))
 }

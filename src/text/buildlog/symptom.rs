@@ -1,11 +1,9 @@
 //! The error messages of compilers, linkers, pkg-config and the shell, sorted by what they mean.
 
-use std::sync::OnceLock;
+use std::sync::LazyLock;
 
-use regex_lite::Regex;
-
-use super::line::Quote;
 use super::{groups, regex};
+use crate::text::log::{Quote, Rules};
 
 /// In the order in which they explain each other: a rejected flag comes before the header that was then not found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,19 +123,16 @@ const RULES: &[(Kind, &str, &str)] = &[
 
 impl Symptom {
     pub fn of(number: u64, text: &str) -> Option<Self> {
-        static COMPILED: [OnceLock<Regex>; RULES.len()] = [const { OnceLock::new() }; RULES.len()];
+        static TABLE: LazyLock<Rules<Kind>> = LazyLock::new(|| Rules::new(RULES.iter().copied()));
         // Most lines of a build are commands or warnings, and leave here.
         let possible = text.contains(": ") || text.contains("ackage ") || text.starts_with("Requested");
         let remark = |word| text.find(word).is_some_and(|at| !text[..at].contains("error"));
         if !possible || remark(": note: ") || (remark(": warning: ") && !text.contains("needed by")) {
             return None;
         }
-        let mut rules = RULES.iter().zip(&COMPILED).filter(|((_, words, _), _)| text.contains(words));
-        rules.find_map(|(&(kind, _, pattern), compiled)| {
-            let [name, detail] =
-                groups(compiled.get_or_init(|| Regex::new(pattern).expect("the rules are valid")), text)?;
-            Some(Self { kind, name: name.to_owned(), detail: detail.to_owned(), quote: Quote::new(number, text) })
-        })
+        let found = TABLE.find(text)?;
+        let [name, detail] = [1, 2].map(|index| found.group(index).to_owned());
+        Some(Self { kind: found.meaning, name, detail, quote: Quote::new(number, text) })
     }
 
     /// The source file and line that the message starts with, such as `src/a.c:12`.

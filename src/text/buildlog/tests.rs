@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::line::Quote;
 use super::*;
+use crate::text::log::Quote;
 
 fn explain(log: &str) -> Explanation {
     Log::read(Box::new(log.as_bytes())).unwrap().explain()

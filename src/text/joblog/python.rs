@@ -1,0 +1,86 @@
+//! Follows Python's tracebacks, whose lines come mixed with those of other ranks.
+
+use std::collections::HashMap;
+
+use super::prefix::{Line, Who};
+
+const HEADER: &str = "Traceback (most recent call last)";
+
+/// The words that keep a traceback's lines in view.
+pub const WORDS: [&str; 2] = [HEADER, "  File \""];
+
+/// A traceback with no line for this long is over.
+const PATIENCE: u64 = 2000;
+
+/// Python goes on after the tracebacks that these lines announce.
+const SURVIVED: [&str; 4] = ["Exception ignored", "Exception in thread", "--- Logging error ---", "Error in atexit"];
+
+pub enum Part<'t> {
+    /// The header, a frame, or the source code of one.
+    Stack,
+    Exception {
+        text: &'t str,
+        survived: bool,
+    },
+    Other,
+}
+
+#[derive(Default)]
+pub struct Tracebacks {
+    open: HashMap<Who, Traceback>,
+    /// The last line that announced one that does no harm.
+    excuse: Option<u64>,
+}
+
+struct Traceback {
+    /// The width of what a logger puts before each line.
+    margin: usize,
+    last_line: u64,
+    /// How many are unfinished. Ranks whose lines have no prefix count as one.
+    unfinished: u32,
+    survived: bool,
+}
+
+impl Tracebacks {
+    pub fn take<'t>(&mut self, number: u64, line: &Line<'t>) -> Part<'t> {
+        let body = line.body;
+        if SURVIVED.iter().any(|start| body.starts_with(start)) {
+            self.excuse = Some(number);
+        }
+        if let Some(margin) = body.find(HEADER) {
+            let unfinished = self.open.get(&line.who).map_or(0, |earlier| earlier.unfinished) + 1;
+            let survived = self.excuse.is_some_and(|excuse| excuse + 2 >= number);
+            self.open.insert(line.who.clone(), Traceback { margin, last_line: number, unfinished, survived });
+            return Part::Stack;
+        }
+        let is_open = |traceback: &&mut Traceback| traceback.unfinished > 0 && traceback.last_line + PATIENCE > number;
+        let Some(traceback) = self.open.get_mut(&line.who).filter(is_open) else {
+            // An excerpt may start below the header.
+            let is_uncaught = line.of_torch && is_exception(body, false);
+            return if is_uncaught { Part::Exception { text: body, survived: false } } else { Part::Other };
+        };
+        let inside = body.get(traceback.margin..).unwrap_or(body);
+        let follows_frame = traceback.last_line + 1 == number;
+        if let Some(text) = [inside, body].into_iter().find(|text| is_exception(text, follows_frame)) {
+            traceback.unfinished -= 1;
+            return Part::Exception { text, survived: traceback.survived };
+        }
+        if [inside, body].iter().any(|text| text.starts_with("  ") || text.starts_with(" File ")) {
+            traceback.last_line = number;
+            return Part::Stack;
+        }
+        Part::Other
+    }
+}
+
+/// Whether `text` is like `module.SomeError: message`. Directly below a frame, any class's name will do.
+fn is_exception(text: &str, follows_frame: bool) -> bool {
+    const ENDINGS: [&str; 7] = ["Error", "Exception", "Interrupt", "StopIteration", "Timeout", "Expired", ".error"];
+    let name = text.split(':').next().unwrap_or(text).trim_end();
+    let name = name.split_once('(').filter(|_| name.ends_with(')')).map_or(name, |(name, _)| name);
+    let class = name.rsplit('.').next().unwrap_or(name);
+    let is_class =
+        class.starts_with(char::is_uppercase) && class.contains(char::is_lowercase) && !class.ends_with("Warning");
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(&byte))
+        && (ENDINGS.iter().any(|ending| name.ends_with(ending)) || follows_frame && is_class)
+}

@@ -1,0 +1,94 @@
+//! What can be told of a line that no rule knows: whether it is a complaint, or shows that the job advances.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tone {
+    Progress,
+    Complaint,
+    Neutral,
+}
+
+const COUNTERS: [&str; 10] =
+    ["step", "steps", "iter", "iteration", "epoch", "loss", "batch", "throughput", "timestep", "cycle"];
+const COMPLAINTS: [&str; 11] = [
+    "error",
+    "fatal",
+    "failed",
+    "failure",
+    "abort",
+    "aborting",
+    "panic",
+    "panicked",
+    "exception",
+    "cannot",
+    "critical",
+];
+
+/// What launchers say of any failure.
+const BOILERPLATE: [&str; 8] = [
+    "NOTE: invoking",
+    ".py FAILED",
+    "help / error",
+    "End of error message",
+    "failure in the peer",
+    "failure of the peer",
+    "+0x",
+    "Error:      ",
+];
+
+pub fn of(text: &str) -> Tone {
+    match by_words(text) {
+        Tone::Complaint if is_warning(text) || BOILERPLATE.iter().any(|words| text.contains(words)) => Tone::Neutral,
+        tone => tone,
+    }
+}
+
+fn by_words(text: &str) -> Tone {
+    let is_among = |words: &[&str], word: &str| words.iter().any(|other| other.eq_ignore_ascii_case(word));
+    let (mut counts, mut complains, mut after_counter) = (false, false, false);
+    for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+        // The small word is also what a solver or a classifier measures.
+        if word != "error" && (is_among(&COMPLAINTS, word) || word.ends_with("Error")) {
+            return Tone::Complaint;
+        }
+        complains |= word == "error";
+        counts |= after_counter && word.starts_with(|c: char| c.is_ascii_digit());
+        after_counter = is_among(&COUNTERS, word);
+    }
+    let is_row_of_numbers =
+        || text.split_whitespace().try_fold(0, |count, field| field.parse::<f64>().map(|_| count + 1));
+    let is_end = || ["raining complete", "raining finished", "raining is done"].iter().any(|end| text.contains(end));
+    if counts
+        || text.contains("it/s")
+        || text.contains("s/it")
+        || is_row_of_numbers().is_ok_and(|count| count >= 3)
+        || is_end()
+    {
+        Tone::Progress
+    } else if complains {
+        Tone::Complaint
+    } else {
+        Tone::Neutral
+    }
+}
+
+/// Whether the line calls itself a warning or less, whatever error it quotes.
+pub fn is_warning(body: &str) -> bool {
+    const MARKS: [&str; 11] = [
+        "Warning:",
+        "WARNING",
+        "[WARN",
+        " WARN ",
+        "warning:",
+        "INFO",
+        "DEBUG",
+        "[W ",
+        "etrying",
+        "will retry",
+        "(ignored)",
+    ];
+    let after_level = body.strip_prefix('[').unwrap_or(body).strip_prefix(['W', 'I']);
+    let is_glog = after_level.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    // NCCL calls its errors warnings, and PyTorch's errors advise NCCL_DEBUG=INFO.
+    let body = body.split("NCCL_DEBUG").next().unwrap_or(body);
+    is_glog || MARKS.iter().any(|mark| body.contains(mark) && !(*mark == " WARN " && body.contains("NCCL WARN ")))
+}
