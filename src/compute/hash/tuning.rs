@@ -23,8 +23,10 @@ pub const FRACTION_BITS: u32 = 16;
 
 /// The blocks that a multiprocessor should hold, which sets a thread's registers.
 pub const PARTITIONED_BLOCKS: usize = 4;
-pub const GATHERED_BLOCKS: usize = 2;
-/// The most keys that a thread picks from: one for each bit of a mask.
+/// 4M pairs on an H100: 2 blocks take 164 µs, 3 take 156.
+pub const GATHERED_BLOCKS: usize = 3;
+/// The most keys that a thread picks from: one for each bit of a mask. On an H100, 10,000 pairs take 9.1 µs picked,
+/// 9.9 gathered and 27 partitioned; 16K take 10.6 picked or gathered.
 pub const PICKED_KEYS: usize = 32;
 /// What a thread holds of a long tile that is sorted in place. Of a short one it holds one word.
 pub const LONG_TILE_THREAD_BYTES: usize = 32;
@@ -43,8 +45,8 @@ pub const CROWD_MARGIN: usize = 32;
 // Lookups (probe.cuh, binned.cu) and modes (modes.cu).
 
 pub const PROBE_THREADS: usize = 256;
-/// The queries that a thread has under way at once. 2 take the same time, since the L2's rate of sectors is the limit.
-pub const PROBES: usize = 4;
+/// The queries that a thread has under way at once. 128M hits on an H100: 2 take 2882 µs, 4 take 3102.
+pub const PROBES: usize = 2;
 pub const BLOCK_QUERIES: usize = PROBES * PROBE_THREADS;
 /// The threads that list the answers of one run.
 pub const RUN_THREADS: usize = 8;

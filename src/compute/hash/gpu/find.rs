@@ -111,8 +111,9 @@ impl<'t, W: Word> Finder<'t, W> {
     pub fn new(table: &'t Table<W>, batch: usize) -> Result<Self> {
         let (bytes, l2) = (table.bucket_bytes(), table.gpu.info.l2_bytes);
         // Bins pay once the table is well beyond the L2 and the queries are dense enough to share its lines.
+        // 128M hits on an H100 and a table of 2 GiB: 96 bins take 3% longer than 170, and 340 take 1% longer.
         let pays = bytes > 2 * l2 && batch * 64 > bytes;
-        Self::with_bins(table, batch, pays.then(|| bytes.div_ceil(l2 / 6).min(MOST_BINS)))
+        Self::with_bins(table, batch, pays.then(|| bytes.div_ceil(l2 / 5).min(MOST_BINS)))
     }
 
     /// Without `bins`, each query goes straight to the table.

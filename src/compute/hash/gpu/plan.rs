@@ -8,13 +8,15 @@ use crate::error::{Result, bail};
 
 /// Below this load, a slice's buckets would outgrow shared memory before its keys.
 const SPARSE: f64 = 0.5;
-/// A small table has more slices than it needs, so that more multiprocessors share the work:
-/// up to this many, of at least this many keys.
-const SHARING_SLICES: usize = 128;
+/// Where slices are few, the slowest one sets the time, so a small table has more than it needs: up to
+/// `SHARING_SLICES` of at least `FEWEST_KEYS`, and then up to `HALF_FULL_SLICES` that are half as full as usual.
+/// On an H100, 256K pairs take 25 µs in 128 slices and 16 in 256; 1M take 49 µs in 512 and 38 in 768.
+const SHARING_SLICES: usize = 256;
 const FEWEST_KEYS: usize = 128;
+const HALF_FULL_SLICES: usize = 768;
 /// The last thread of a tile's block also notes the bound that ends the last slice.
 const MOST_GATHERED_SLICES: usize = TILE_THREADS * SCANNED_SLICES - 2;
-/// Tiles are short while there are no more than this.
+/// Tiles are short while there are no more than this. 256K pairs on an H100: short 16 µs, long 20.
 const MOST_SHORT_TILES: usize = 256;
 
 /// How a slice's pairs reach the block that builds it. Each has a `.cu` file of its name.
@@ -43,7 +45,8 @@ impl Plan {
         let needed = (pairs as f64 / keys_in_slice).ceil() as usize;
         let buckets_per_key = (f64::from(1 << FRACTION_BITS) / (SLOTS as f64 * load)).ceil() as u32;
         let plan = Self { pairs, route: Route::Partitioned, bins: Vec::new(), buckets_per_key, word_bytes };
-        plan.with_slices(needed.max((pairs / FEWEST_KEYS).min(SHARING_SLICES)))
+        let (sharing, half_full) = ((pairs / FEWEST_KEYS).min(SHARING_SLICES), 2 * needed.min(HALF_FULL_SLICES / 2));
+        plan.with_slices(needed.max(sharing).max(half_full))
     }
 
     /// The plan to try when a slice was full.
@@ -55,7 +58,7 @@ impl Plan {
     /// With at least so many slices, by the quickest route.
     pub fn with_slices(self, slices: usize) -> Result<Self> {
         let (threads, long_tile) = (build_threads(self.word_bytes), self.long_tile());
-        let route = if self.pairs <= PICKED_KEYS * threads && slices <= 2 * SHARING_SLICES {
+        let route = if self.pairs <= PICKED_KEYS * threads && slices <= SHARING_SLICES {
             Route::Picked
         } else if self.pairs > threads * long_tile || slices > MOST_GATHERED_SLICES {
             return self.partitioned(slices, MOST_BINS);
