@@ -1,4 +1,4 @@
-"""`hpcx radix sort --bench` beside CUB, on files of keys shaped like real data. Both sides check or time the same file."""
+"""`hpcx radix sort --bench` beside CUB, on files of keys shaped like real data."""
 
 import statistics
 import tempfile

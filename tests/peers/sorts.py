@@ -10,7 +10,12 @@ import numpy as np
 from harness import HERE, Bench, Row, microseconds, output, peer_times
 
 M = 1 << 20
-SKEWED = ["sorted", "reversed", "equal", "few", "zipf", "low-entropy", "normal"]
+# The targets of each distribution, and of keys and pairs at each length.
+SKEWED = {"sorted": 0.8, "reversed": 0.8, "equal": 0.8, "few": 3, "zipf": 1.5, "low-entropy": 1.15, "normal": 0.8}
+LENGTHS: dict[str, dict[int, float]] = {
+    "u32": {1000: 1, 30_000: 1.1, 300_000: 1.2, M: 1.4},
+    "pairs": {1000: 1, 30_000: 1, 300_000: 1, 3_000_000: 1, 10_000_000: 1},
+}
 Times = dict[tuple[str, int], float]
 
 
@@ -29,16 +34,21 @@ def gpu(bench: Bench) -> Iterator[Row]:
     read = peer_times([bench.cuda_peer("ceilings")])["ceiling/read", 256 * M]
     us = bench.median_tables(
         lambda: theirs("u32/uniform", "u64/uniform", "pairs/uniform"),
-        lambda: theirs("u32/uniform", n=M),
-        lambda: ours("u32", "sort", "--n", "1M,256M"),
+        lambda: {
+            case: us for kind in LENGTHS for n in LENGTHS[kind] for case, us in theirs(f"{kind}/uniform", n=n).items()
+        },
+        lambda: ours("u32", "sort", "--n", ",".join(map(str, [*LENGTHS["u32"], 256 * M]))),
         lambda: ours("u64", "sort", "--n", "256M", "--dtype", "u64"),
-        lambda: ours("pairs", "sort", "--n", "256M", "--pairs"),
+        lambda: ours("pairs", "sort", "--n", ",".join(map(str, [*LENGTHS["pairs"], 256 * M])), "--pairs"),
         lambda: ours("read", "histogram", "--n", "256M", "--distribution", "uniform,equal"),
     )
     yield row("sort, 256M u32", "CUB", "u32/uniform", 1.7, reads=7)
     yield row("sort, 256M u64", "CUB", "u64/uniform", 2.0, reads=14)
-    yield row("sort, 1M u32", "CUB", "u32/uniform", 1.3, n=M)
-    yield row("stable sort, 256M pairs of u32", "CUB", "pairs/uniform", 1.0)
+    for n, target in LENGTHS["u32"].items():
+        yield row(f"sort, {n:,} u32", "CUB", "u32/uniform", target, n=n)
+    for n, target in LENGTHS["pairs"].items():
+        yield row(f"stable sort, {n:,} pairs of u32", "CUB", "pairs/uniform", target, n=n)
+    yield row("stable sort, 256M pairs of u32", "CUB", "pairs/uniform", 1.5)
     for keys in ["uniform", "equal"]:
         counted = us[f"hpcx/read/{keys}", 256 * M]
         yield Row(f"histogram, 256M u32, {keys}", "a kernel that only loads", read, counted, 0.9, read)
@@ -48,8 +58,8 @@ def gpu(bench: Bench) -> Iterator[Row]:
         lambda: theirs(*(f"u32/{keys}" for keys in SKEWED)),
         lambda: ours("u32", "sort", "--n", "256M", "--distribution", ",".join(SKEWED)),
     )
-    for keys in SKEWED:
-        yield row(f"sort, 256M u32, {keys} (one round)", "CUB", f"u32/{keys}", 0.8)
+    for keys, target in SKEWED.items():
+        yield row(f"sort, 256M u32, {keys} (one round)", "CUB", f"u32/{keys}", target)
 
 
 def numpy_sort() -> float:

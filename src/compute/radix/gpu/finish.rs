@@ -114,7 +114,8 @@ impl<'a> Finisher<'a> {
     pub fn finish_filed(&self, from: Stored, lists: &Lists, found: &Findings) -> Result<()> {
         let (buckets, big_buckets) = (found.buckets as usize, found.big_buckets as usize);
         let first_big = lists.buckets - (size_of::<Bucket>() * big_buckets) as u64;
-        if big_buckets > 0 && buckets + big_buckets <= self.big_at_once {
+        let fit_the_same_waves = buckets + big_buckets <= big_buckets.next_multiple_of(self.big_at_once);
+        if fit_the_same_waves {
             self.sort_buckets(from, true, first_big, big_buckets + buckets)?;
         } else {
             self.sort_buckets(from, true, first_big, big_buckets)?;

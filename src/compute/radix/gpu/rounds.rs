@@ -27,11 +27,11 @@ fn new_seed() -> u32 {
     RandomState::new().hash_one(()) as u32
 }
 
-/// The size of the first sample. Half of the most will do unless all bins are used, and are longer than a bucket.
+/// The size of the first sample. Half of the most will do, unless every bin is used and has little room to vary.
 fn first_draws(gpu: &Gpu, shape: Shape) -> usize {
     let buckets = shape.len.div_ceil(shape.bucket_room() * FILL_PERCENT / 100);
-    let is_one_round = shape.len <= most_in_one_round(shape, big_threads(gpu, shape));
-    let needs_most = buckets > if is_one_round { MOST_BINS } else { (MOST_BINS / 2).pow(2) };
+    let one_round = most_in_one_round(shape, big_threads(gpu, shape));
+    let needs_most = (one_round * 4 / 5..=one_round).contains(&shape.len) || buckets > (MOST_BINS / 2).pow(2);
     if needs_most { MOST_DRAWS } else { (buckets * OVERSAMPLING).next_multiple_of(SAMPLE_THREADS).min(MOST_DRAWS / 2) }
 }
 

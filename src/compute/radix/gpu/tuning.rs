@@ -49,7 +49,7 @@ pub const CROWD_SHARE: usize = 4;
 pub const SCAN_THREADS: usize = 1024;
 /// The bins that a block of `scan` adds up: one sector of each row.
 pub const SCAN_COLUMNS: usize = 8;
-pub const SETTLE_THREADS: usize = 256;
+pub const SETTLE_THREADS: usize = 1024;
 /// Runs of equal keys are written in pieces of this many items, a block each.
 pub const SETTLE_ITEMS: usize = 16384;
 
@@ -58,9 +58,9 @@ pub const SETTLE_ITEMS: usize = 16384;
 /// Up to this many items are compared each with each.
 pub const MOST_COMPARED: usize = 6144;
 pub const COMPARE_THREADS: usize = 512;
-/// More are compared within slices, and up to this many of those are then merged.
+/// More are compared within slices, and up to this many of those are then merged. Past that, a round is quicker.
 pub const SLICE_LEN: usize = 2048;
-pub const MOST_MERGED: usize = 32;
+pub const MOST_MERGED: usize = 20;
 
 // Even splits: a key's bin follows from its value.
 

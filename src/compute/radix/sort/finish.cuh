@@ -66,12 +66,33 @@ template <u32 THREADS, class K> struct StableFinish {
     }
   }
 
-  static INLINE void move_items(const Route &route, Bucket bucket) {
+  static INLINE void move_items(const Route &route, Bucket bucket, bool keys_too) {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) (places() + threadIdx.x)[i * THREADS] = place_of((Sort::staged() + threadIdx.x)[i * THREADS], bucket.len);
-    permute<K>(route.keys, route.to_keys, bucket);
+    if (keys_too) permute<K>(route.keys, route.to_keys, bucket);
     if (route.value_size == 4) permute<u32>(route.values, route.to_values, bucket);
     if (route.value_size == 8) permute<u64>(route.values, route.to_values, bucket);
+  }
+
+  // What the numbers say of the keys.
+  struct Extent {
+    K low, high;
+    bool lost_bits;
+
+    // Then the numbers have all that there is to know.
+    INLINE bool gives_keys(const KeyOrder &order) const {
+      K zero = ordinal(K(0), order);
+      return !lost_bits && !(order.is_float && (high == ~K(0) || (low <= zero && zero <= high)));
+    }
+  };
+
+  static INLINE void write_keys(const Route &route, Bucket bucket, K low, const KeyOrder &order) {
+    K *to = at_address<K>(route.to_keys) + bucket.start;
+#pragma unroll 6
+    for (i32 at = threadIdx.x - bucket.start % WARP; at < i32(bucket.len); at += THREADS) {
+      K own = low + (Sort::staged()[greater(at, 0)] >> place_bits(bucket.len));
+      if (at >= 0) to[at] = order.is_float ? key_of<true>(own, K(order.flip)) : key_of<false>(own, K(order.flip));
+    }
   }
 
   static INLINE void prefetch_values(const Route &route, Bucket bucket) {
@@ -79,8 +100,8 @@ template <u32 THREADS, class K> struct StableFinish {
     prefetch<THREADS, 8 * Sort::ROOM>(values, 0u, bucket.len * u32(route.value_size));
   }
 
-  // Sorts the numbers of the distances' leading bits, or of the bits that those leave out. Returns whether any are left out.
-  static INLINE bool sort_numbers(const K *keys, u32 len, const KeyOrder &order, bool of_low_bits) {
+  // Sorts the numbers of the distances' leading bits, or of the bits that those leave out.
+  static INLINE Extent sort_numbers(const K *keys, u32 len, const KeyOrder &order, bool of_low_bits) {
     K number[ITEMS], low, high;
     Sort::load(number, keys, len);
     make_ordinals(number, order);
@@ -92,7 +113,7 @@ template <u32 THREADS, class K> struct StableFinish {
 #pragma unroll
     for (u32 i = 0; i < ITEMS; i++) number[i] = ((K(number[i] - low) >> shift & mask) << place_bits(len)) + threadIdx.x + i * THREADS;
     Sort::sort(number, len, 0, greatest << place_bits(len) | (len - 1));
-    return low_bits > 0;
+    return {low, high, low_bits > 0};
   }
 
   // The sorted numbers, among which some may tie in the leading bits of their keys.
@@ -147,14 +168,15 @@ template <u32 THREADS, class K> struct StableFinish {
   static __device__ __attribute__((noinline)) void sort_and_move(Route route, Bucket bucket, KeyOrder order, bool of_low_bits) {
     __syncthreads();
     sort_numbers(at_address<const K>(route.keys) + bucket.start, bucket.len, order, of_low_bits);
-    move_items(route, bucket);
+    move_items(route, bucket, true);
   }
 
   static INLINE void sort(const Route &route, Bucket bucket, const KeyOrder &order) {
     const K *keys = at_address<const K>(route.keys) + bucket.start;
     prefetch_values(route, bucket);
-    bool may_tie = sort_numbers(keys, bucket.len, order, false);
-    if (!may_tie || Ties{keys, bucket.len, order}.break_all()) return move_items(route, bucket);
+    Extent extent = sort_numbers(keys, bucket.len, order, false);
+    if (extent.gives_keys(order)) write_keys(route, bucket, extent.low, order);
+    if (!extent.lost_bits || Ties{keys, bucket.len, order}.break_all()) return move_items(route, bucket, !extent.gives_keys(order));
     sort_and_move(route, bucket, order, true);
     sort_and_move({route.to_keys, route.to_values, route.to_keys, route.to_values, route.value_size}, bucket, order, false);
   }

@@ -19,10 +19,15 @@ extern "C" __global__ void __launch_bounds__(BIG_FINISH_THREADS, 2)
 }
 
 template <class T> INLINE void copy_run(u64 column, u64 to_column, Run run) {
-  const T *__restrict__ from = at_address<const T>(column) + run.start;
-  T *__restrict__ to = at_address<T>(to_column) + run.start;
-#pragma unroll 8
-  for (u32 at = threadIdx.x; at < run.len; at += SETTLE_THREADS) to[at] = __ldg(from + at);
+  T item[SETTLE_ITEMS / SETTLE_THREADS];
+#pragma unroll
+  for (u32 i = 0; i < SETTLE_ITEMS / SETTLE_THREADS; i++) {
+    item[i] = at_address<const T>(column)[run.start + lesser(i * SETTLE_THREADS + threadIdx.x, run.len - 1)];
+  }
+#pragma unroll
+  for (u32 i = 0, at = threadIdx.x; i < SETTLE_ITEMS / SETTLE_THREADS; i++, at += SETTLE_THREADS) {
+    if (at < run.len) at_address<T>(to_column)[run.start + at] = item[i];
+  }
 }
 
 // Copies the items of a run.

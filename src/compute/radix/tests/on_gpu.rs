@@ -75,7 +75,7 @@ fn gpu_agrees_on_short_mixtures() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_agrees_on_mixtures_that_take_a_round() {
-    agrees_on_mixtures(20..32, 65_537..80_000);
+    agrees_on_mixtures(20..32, 40_961..60_000);
 }
 
 #[test]
@@ -83,8 +83,8 @@ fn gpu_agrees_on_mixtures_that_take_a_round() {
 fn gpu_orders_pairs_that_tie_in_their_leading_bits() {
     let device = gpu();
     for alike in [2, 5, 40] {
-        let key = |at: u64| (random::mix(at % (70_000 / alike)) & !0xF | random::mix(at) & 0xF) as u32;
-        agrees(&device, &random::generate(70_000, key).unwrap(), false);
+        let key = |at: u64| (random::mix(at % (42_000 / alike)) & !0xF | random::mix(at) & 0xF) as u32;
+        agrees(&device, &random::generate(42_000, key).unwrap(), false);
     }
 }
 
@@ -158,7 +158,7 @@ fn gpu_huge_arrays_of_pairs() {
 fn gpu_huge_arrays_of_any_skew() {
     let device = gpu();
     agrees_on_hostile_keys(&device, &[0, 1, 2, 33, 3584, 5120, 6144, 7168, 8192, 300_007]);
-    for len in [6144, 65_536, 1 << 20, 2_500_001, 5_000_001] {
+    for len in [6144, 40_960, 1 << 20, 2_500_001, 5_000_001] {
         sorts_each_distribution(&device, &DType::ALL, len);
     }
     for period in [1, 2, 50] {
