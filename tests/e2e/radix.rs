@@ -102,6 +102,23 @@ fn benchmarks_on(device: &str) {
         assert_eq!([&last["items"], &last["params"]["distribution"]], [&json!(5000), &json!("normal")]);
     }
     run(&format!("radix sort --n 1e18 --device {device}")).fails(2, "needs");
+
+    let scratch = Scratch::new();
+    scratch.write("jobs.csv", "seconds,id\n2.5,1\nnan,2\n-1,3\n");
+    for (flags, name, bytes) in [
+        ("--keys seconds", "sort", 48),
+        ("--keys seconds --argsort", "sort-pairs", 72),
+        ("--keys seconds --values id", "sort-pairs", 96),
+    ] {
+        let report =
+            scratch.run(&format!("radix sort jobs.csv {flags} --bench --trials 1 --json --device {device}")).json();
+        let timed = &report["measurements"][0];
+        assert_eq!(
+            [&timed["name"], &timed["items"], &timed["bytes"]],
+            [&json!(format!("radix-{name}")), &json!(3), &json!(bytes)]
+        );
+        assert_eq!(timed["params"], json!({"dtype": "f64", "input": "jobs.csv"}));
+    }
 }
 
 #[test]

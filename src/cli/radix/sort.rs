@@ -103,12 +103,22 @@ fn sort_file(args: &Args, source: Pairs, has_values: bool, ui: &Ui) -> Result<()
     let (keys, values) = output.read(|| args.source.reader(&args.input, ui).number_pairs(source, Values::IfNamed))?;
     let value_size = values.as_ref().map_or(if args.argsort { 4 } else { 0 }, |values| values.dtype().size());
     let shape = Shape { len: keys.len(), key_width: keys.dtype().width(), value_size };
-    let device = args.device.device.for_job(radix::sort_job(shape), ui)?;
+    let (device, keys) = while_copying(keys, || args.device.device.for_job(radix::sort_job(shape), ui))?;
     let facts = json!({"items": keys.len(), "dtype": keys.dtype(), "device": device.hardware().name});
     let columns = output.compute(|| with_column!(keys, keys => sorted(args, &device, keys.into_vec()?, values, ui)))?;
     output.copied(device.copy_time());
     let fields: Vec<Field> = columns.iter().map(|(name, column)| Field::column(name, column)).collect();
     output.write("radix sort", Answer::Columns(&fields), facts)
+}
+
+/// A GPU takes about half a second to start, in which a mapped file's keys can be copied to where they will be sorted.
+fn while_copying(keys: Column, open: impl FnOnce() -> Result<Device>) -> Result<(Device, Column)> {
+    let mut copied = None;
+    let device = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| copied = Some(with_column!(keys, keys => keys.into_vec().map(Column::from))));
+        open()
+    });
+    Ok((device?, copied.expect("the scope waits for the copy")?))
 }
 
 fn benchmark_file(args: &Args, source: Pairs, ui: &Ui) -> Result<()> {
