@@ -66,7 +66,7 @@ def write(case: Case, folder: Path) -> Path:
 def compare(bench: Bench, case: Case, path: Path, job: str) -> Row:
     flags = ["--dtype", case.dtype, "--device", "gpu", "--trials", "21", *(["--argsort"] if job == "pairs" else [])]
     theirs, ours = bench.medians(
-        lambda: next(iter(peer_times([bench.cuda_peer("sorts"), f"file/{job}/{case.dtype}/{path}"]).values())),
+        lambda: next(iter(peer_times([bench.cub_peer("sorts"), f"file/{job}/{case.dtype}/{path}"]).values())),
         lambda: bench.measurements("radix", "sort", path, "--bench", *flags)[0]["median_us"],
     )
     return Row(f"sort, 100M {job}: {case.dtype} {case.name}", "CUB", theirs, ours, 1.1 if job == "pairs" else 1.15)

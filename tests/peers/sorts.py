@@ -25,7 +25,7 @@ def gpu(bench: Bench) -> Iterator[Row]:
         return {(f"hpcx/{kind}/{m['params']['distribution']}", m["items"]): m["median_us"] for m in measured}
 
     def theirs(*cases: str, n: int = 256 * M) -> Times:
-        times = peer_times([bench.cuda_peer("sorts"), *(f"{case}/{n}" for case in cases)])
+        times = peer_times([bench.cub_peer("sorts"), *(f"{case}/{n}" for case in cases)])
         return {(case.rpartition("/")[0], items): us for (case, items), us in times.items()}
 
     def row(work: str, peer: str, case: str, target: float, n: int = 256 * M, reads: int = 0) -> Row:
