@@ -16,6 +16,7 @@ mod hash;
 mod joblog;
 mod manual;
 mod matpow;
+mod overview;
 mod radix;
 mod ranks;
 mod reduce_by_key;
@@ -28,6 +29,7 @@ mod warpsum;
 mod wildcard;
 mod zmq;
 
+use std::ffi::OsStr;
 use std::time::Duration;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -115,13 +117,15 @@ impl Command {
 
 /// The whole definition, from which help, man pages and completions all come.
 fn definition() -> clap::Command {
-    accept_negative_numbers(Cli::command())
+    overview::with_grouped_help(accept_negative_numbers(Cli::command()))
 }
 
-/// Scripts call srcaddr in place of `ip`, and defining the other commands would take longer than its work.
-fn definition_of_srcaddr() -> clap::Command {
-    let srcaddr = srcaddr::Args::augment_args(clap::Command::new("srcaddr"));
-    accept_negative_numbers(Global::augment_args(clap::Command::new("hpcx")).subcommand(srcaddr))
+/// Enough to parse a line that begins with `first_word`. Start-up so does not grow with the number of commands.
+fn definition_for(first_word: &OsStr) -> clap::Command {
+    match overview::command_named(first_word) {
+        Some(only) => accept_negative_numbers(Global::augment_args(clap::Command::new("hpcx")).subcommand(only)),
+        None => definition(),
+    }
 }
 
 fn accept_negative_numbers(command: clap::Command) -> clap::Command {
@@ -130,13 +134,12 @@ fn accept_negative_numbers(command: clap::Command) -> clap::Command {
 
 pub fn run() -> Result<Status> {
     let words = radix::protect_negatives(std::env::args_os().collect());
-    let only_srcaddr = words.get(1).is_some_and(|word| word == "srcaddr");
-    let definition = if only_srcaddr { definition_of_srcaddr() } else { definition() };
+    let first_word = words.get(1).cloned().unwrap_or_default();
     let for_nagios = check::heed_nagios(&words);
-    let matches = match definition.try_get_matches_from(words) {
+    let matches = match definition_for(&first_word).try_get_matches_from(words) {
         Ok(matches) => matches,
         Err(usage) if for_nagios && usage.use_stderr() => return Err(check::misuse(&usage)),
-        Err(usage) => usage.exit(),
+        Err(usage) => overview::with_suggestion(usage, &first_word).exit(),
     };
     let Cli { command, global } = Cli::from_arg_matches(&matches)?;
     process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));

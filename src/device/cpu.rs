@@ -43,4 +43,9 @@ pub fn prefetch_after<T>(place: *const T, bytes: usize) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
     }
+    // SAFETY: the same. Rust has no stable intrinsic for it.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!("prfm pldl2keep, [{}]", in(reg) _line, options(nostack, readonly, preserves_flags));
+    }
 }

@@ -15,7 +15,7 @@ mod tests;
 
 pub use contents::{Contents, PIECE, require_intact_inputs};
 pub use lines::{Blocks, Part, each_block, map};
-pub use stream::{is_compressed, is_plain, text, unpacked};
+pub use stream::{is_compressed, is_plain, starts_plain, text, unpacked};
 
 use std::fs::{File, Metadata};
 use std::io;

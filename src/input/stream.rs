@@ -41,7 +41,12 @@ pub fn text<'a>(raw: Stream<'a>) -> Result<Stream<'a>> {
 /// Whether the bytes of `file` from `offset` on are its text as they stand.
 pub fn is_plain(file: &File, offset: u64) -> bool {
     let mut head = [0; HEAD];
-    file.read_at(&mut head, offset).is_ok_and(|length| length > 0 && identify(&head[..length]).is_none())
+    file.read_at(&mut head, offset).is_ok_and(|length| starts_plain(&head[..length]))
+}
+
+/// The same for the first bytes of a file, or for all of them.
+pub fn starts_plain(bytes: &[u8]) -> bool {
+    !bytes.is_empty() && identify(bytes).is_none()
 }
 
 /// Whether the regular file `file` starts as a compressed one does.

@@ -1,4 +1,4 @@
-//! The committed completions and man pages match the command line's definition.
+//! The help, and the committed completions and man pages, match the command line's definition.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -27,4 +27,19 @@ fn man_pages_are_current() {
     scratch.run("man .").ok();
     let current = pages(scratch.dir()) == pages(&Path::new(ROOT).join("man/man1"));
     assert!(current, "stale: run `rm -r man/man1 && cargo run man man/man1`");
+}
+
+#[test]
+fn the_help_groups_the_commands() {
+    let ran = run("--help");
+    let help = ran.ok();
+    assert!(help.contains("Check a node:\n  check  ") && help.contains("--timeout"), "{help}");
+    assert!(help.lines().all(|line| line.len() <= 100 && !line.contains('\x1b')), "{help}");
+}
+
+#[test]
+fn a_guess_at_a_name_gets_the_right_one() {
+    for (guess, command) in [("sort", "'radix sort'"), ("sum", "'warpsum'"), ("chek", "'check'")] {
+        run(guess).fails(2, command);
+    }
 }

@@ -59,8 +59,6 @@ fn the_flags_do_what_greps_do() {
         ("-n -m1 -A2 a* one", 0, "1:ab\n2-AxB\n3-abc\n"),
         ("-c -C1 ab one", 0, "1\n"),
         ("-f two -e z two none one", 0, "two:b\ntwo:acb\nnone:z\n"),
-        ("-f /dev/null one", 1, ""),
-        ("-v -f /dev/null none", 0, "z\n"),
         ("-l * ./one two none --exclude one", 0, "two\nnone\n"),
         ("-rl * --include *one", 0, "none\none\n"),
         ("-rl * --include *one --exclude n*", 0, "one\n"),
@@ -111,6 +109,8 @@ fn patterns_come_from_a_file_as_people_save_it() {
     scratch.run("wildcard --contains -f list one").fails(0, "line 2 of list is empty");
     scratch.command("wildcard -f - one").ran_with("ab \n").fails(1, "ends in a blank");
     scratch.command("wildcard -f -").ran_with("").fails(2, "both the patterns and the text");
+    scratch.run("wildcard -f /dev/null one").fails(1, "holds no pattern");
+    assert_eq!(scratch.run("wildcard -v -f /dev/null none").ok(), "z\n");
     scratch.run("wildcard -f gone one").fails(2, "gone: No such file");
 }
 

@@ -33,6 +33,9 @@ fn warn_of_likely_accidents(name: &str, lines: &[Vec<u8>], syntax: Syntax, ui: &
             ui.warn(&format!("line {} of {name} {accident}", index + 1));
         }
     };
+    if lines.is_empty() {
+        ui.warn(&format!("{name} holds no pattern"));
+    }
     if syntax.contains {
         warn("is empty, and with --contains that matches every line", <[u8]>::is_empty);
     }

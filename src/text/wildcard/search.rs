@@ -250,8 +250,15 @@ impl<'a> Scanner<'a> {
         let mut buffer = std::mem::take(&mut self.small_file);
         buffer.resize(SMALL as usize + 1, 0);
         let filled = file.read(&mut buffer)?;
-        let rest = file.take(if filled == length { 0 } else { u64::MAX });
-        self.stream(&mut input::text(Box::new(buffer[..filled].chain(rest)))?, take)?;
+        let bytes = &buffer[..filled];
+        if filled == length && bytes.ends_with(b"\n") && input::starts_plain(bytes) {
+            let mut batch = Batch::default();
+            self.selector.select(bytes, &mut batch);
+            take(batch);
+        } else {
+            let rest = file.take(if filled == length { 0 } else { u64::MAX });
+            self.stream(&mut input::text(Box::new(bytes.chain(rest)))?, take)?;
+        }
         self.small_file = buffer;
         Ok(filled == length)
     }

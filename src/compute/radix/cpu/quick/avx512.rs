@@ -7,6 +7,7 @@ use pulp::x86::V4;
 
 use super::vectors::{Vectors, lanes, narrow, orders_with_high_last, words};
 use crate::compute::radix::order::Word;
+use crate::process::library::Loaded;
 
 static WIDE_ORDERS: [[u8; 8]; 256] = orders_with_high_last();
 const WORD_NUMBERS: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
@@ -27,10 +28,10 @@ fn allowed_by_glibc() -> bool {
     const CPUID_INDEX_7: u32 = 1;
     const EBX: usize = 1;
     const AVX512F: u32 = 1 << 16;
-    let program = libloading::os::unix::Library::this();
+    let Ok(glibc) = Loaded::open_apart("libc.so.6".as_ref()) else { return true };
     // SAFETY: this is the function's signature in that header, and it returns a pointer to static data.
     unsafe {
-        let leaf = program.get::<unsafe extern "C" fn(u32) -> *const Leaf>(c"__x86_get_cpuid_feature_leaf");
+        let leaf = glibc.symbol::<unsafe extern "C" fn(u32) -> *const Leaf>("__x86_get_cpuid_feature_leaf");
         leaf.map_or(true, |leaf| (*leaf(CPUID_INDEX_7)).active[EBX] & AVX512F != 0)
     }
 }
