@@ -88,6 +88,11 @@ impl<W: Write> Write for Printable<W> {
     }
 }
 
+/// Like [`printable`], for text that must not start a line of its own.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
 /// A CSV cell that a spreadsheet will not run: text that looks like a formula gets an apostrophe.
 pub fn csv_text(text: &str) -> Cow<'_, str> {
     if text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.len() > 1 && text.parse::<f64>().is_err() {

@@ -1,6 +1,6 @@
 //! The flags that choose a device and describe a benchmark.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ArgGroup;
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -56,12 +56,19 @@ impl PlotArgs {
     }
 
     pub fn save(&self, figure: &dyn Fn() -> Figure) -> Result<()> {
+        self.save_svg(&|path| {
+            let figure = figure();
+            if figure.curves.is_empty() && figure.strips.is_none() {
+                bail!("there are no measurements to draw in {}", path.display(); "leave out --plot");
+            }
+            figure.svg()
+        })
+    }
+
+    /// `draw` is given the file's name, for its errors.
+    pub fn save_svg(&self, draw: &dyn Fn(&Path) -> Result<String>) -> Result<()> {
         let Some(destination) = &self.plot else { return Ok(()) };
-        let figure = figure();
-        if figure.curves.is_empty() && figure.strips.is_none() {
-            bail!("there are no measurements to draw in {}", destination.path().display(); "leave out --plot");
-        }
-        let svg = figure.svg()?;
+        let svg = draw(destination.path())?;
         destination.write(&mut |out| Ok(out.write_all(svg.as_bytes())?))
     }
 }

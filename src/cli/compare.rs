@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::bench::PlotArgs;
-use super::{Format, Ui};
+use super::{Format, Ui, values};
 use crate::error::{Error, Result, Status, bail};
 use crate::node::compare::{Failure, Fleet, Outlier, Pair, Reports, Sample, Verdict};
 use crate::process;
@@ -28,21 +28,11 @@ pub struct Args {
     reports: Vec<PathBuf>,
 
     /// Times that differ by no more than this are the same
-    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = percent)]
+    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = values::percent)]
     threshold: f64,
 
     #[command(flatten)]
     plot: PlotArgs,
-}
-
-fn percent(text: &str) -> Result<f64, String> {
-    match text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>() {
-        Ok(number) if number > 0.0 && number < 1.0 && !text.ends_with('%') => {
-            Err(format!("it may be a percentage or a fraction; write {number}% or {}%", (100.0 * number) as f32))
-        }
-        Ok(number) if (0.0..=1e6).contains(&number) => Ok(number),
-        _ => Err("expected a percentage of zero or more, such as 5%".to_owned()),
-    }
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {

@@ -10,6 +10,7 @@ mod collective;
 mod compare;
 mod devices;
 mod etcd;
+mod fabric;
 mod fields;
 mod files;
 mod hash;
@@ -92,6 +93,7 @@ enum Command {
     Srcaddr(srcaddr::Args),
     Bcast(bcast::Args),
     Collective(collective::Args),
+    Fabric(fabric::Args),
     Ucx(ucx::Args),
     Zmq(zmq::Args),
     Etcd(etcd::Args),
@@ -166,6 +168,7 @@ pub fn run() -> Result<Status> {
         Command::Srcaddr(args) => srcaddr::run(args, ui),
         Command::Bcast(args) => bcast::run(args, ui),
         Command::Collective(args) => collective::run(args, ui),
+        Command::Fabric(args) => fabric::run(args, ui),
         Command::Ucx(args) => ucx::run(args, ui),
         Command::Zmq(args) => zmq::run(args, ui),
         Command::Etcd(args) => etcd::run(args, ui),

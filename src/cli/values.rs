@@ -34,6 +34,23 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// `5%` or `5`.
+pub fn percent(text: &str) -> Result<f64, String> {
+    match text.strip_suffix('%').unwrap_or(text).trim().parse::<f64>() {
+        Ok(number) if number > 0.0 && number < 1.0 && !text.ends_with('%') => {
+            Err(format!("it may be a percentage or a fraction; write {number}% or {}%", (100.0 * number) as f32))
+        }
+        Ok(number) if (0.0..=1e6).contains(&number) => Ok(number),
+        _ => Err("expected a percentage of zero or more, such as 5%".to_owned()),
+    }
+}
+
+/// GB/s.
+pub fn rate(text: &str) -> Result<f64, &'static str> {
+    let rate = text.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate >= 0.0);
+    rate.ok_or("expected GB/s as a number, such as 12.5; 100 Gbit/s is 12.5 GB/s")
+}
+
 /// The sizes of a sweep.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sizes(pub Vec<usize>);

@@ -3,6 +3,7 @@
 pub mod bcast;
 pub mod collective;
 pub mod etcd;
+pub mod fabric;
 pub mod group;
 pub mod mpi;
 pub mod nccl;

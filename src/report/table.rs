@@ -31,13 +31,18 @@ impl Table {
         let fields = || object.as_object().into_iter().flatten();
         let mut table =
             Self::new(fields().map(|(name, _)| if exact { name.clone() } else { name.replace("_us", " µs") }));
-        table.row(fields().map(|(_, value)| match value {
+        table.row_of_fields(object, exact);
+        table
+    }
+
+    /// A further row like that of [`Table::of_fields`].
+    pub fn row_of_fields(&mut self, object: &Value, exact: bool) {
+        self.row(object.as_object().into_iter().flatten().map(|(_, value)| match value {
             Value::Null => String::new(),
             Value::String(text) => text.clone(),
             number if number.is_f64() && !exact => figure(number.as_f64().unwrap_or_default()),
             number => number.to_string(),
         }));
-        table
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl ToString>) {

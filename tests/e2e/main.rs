@@ -11,6 +11,7 @@ mod compare;
 mod devices;
 mod etcd;
 mod examples;
+mod fabric;
 mod files;
 mod hash;
 mod joblog;

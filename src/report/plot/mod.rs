@@ -3,9 +3,11 @@
 mod axis;
 mod canvas;
 mod curves;
+mod heat;
 mod strips;
 
 pub use curves::{Curve, Point};
+pub use heat::HeatMap;
 pub use strips::{Strip, Strips};
 
 use std::collections::HashMap;

@@ -1,0 +1,22 @@
+//! The links between hosts: measuring each, and naming the host or the pair at fault.
+//!
+//! `run` takes every rank through the `schedule`, over a `transport`. `blame` reads the results, and `inquiry` says
+//! what to measure again. Those two and `outcome` touch no network, so `tests` runs them on a simulated fleet.
+
+mod blame;
+mod inquiry;
+mod network;
+mod outcome;
+mod reading;
+mod roster;
+mod run;
+mod schedule;
+mod tcp;
+#[cfg(test)]
+mod tests;
+mod transport;
+
+pub use blame::Standard;
+pub use network::Network;
+pub use outcome::{Outcome, Verdict};
+pub use run::{Ending, Job, Over};
