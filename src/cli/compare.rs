@@ -1,27 +1,35 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::bench::PlotArgs;
 use super::{Format, Ui, values};
-use crate::error::{Error, Result, Status, bail};
-use crate::node::compare::{Failure, Fleet, Outlier, Pair, Reports, Sample, Verdict};
-use crate::process;
+use crate::error::{Context, Error, Result, Status, bail};
+use crate::node::compare::{Difference, Failure, Fleet, Outlier, Pair, Reports, Sample, Verdict};
 use crate::report::Table;
 use crate::sink::Sink;
-use crate::spelling::{figure, printable};
+use crate::spelling::{figure, one_line};
+use crate::{hostlist, process};
 
 /// A fleet's table for people ends here. CSV and JSON have every row.
 const MOST_ROWS: usize = 500;
 
+type Row = [String; 10];
+const HEADER: [&str; 10] = ["host", "device", "finding", "in", "items", "µs", "fleet µs", "change", "reason", "file"];
+const CSV_HEADER: [&str; 10] =
+    ["host", "device", "finding", "in", "items", "median_us", "fleet_median_us", "change_percent", "reason", "file"];
+
 /// Compare saved reports: is B slower than A, and which node is the odd one?
 ///
 /// Of two reports, each measurement is faster, slower, the same or unclear, given its spread. Of
-/// three or more, it names the hosts and GPUs that stand out from the median or lack a measurement.
-/// The exit status is 1 if B is slower, a host stands out, or any report holds a failed check.
+/// three or more, it names the hosts and GPUs that are slower than the median, lack a measurement, or
+/// differ from the majority in a fact, a figure or a warning. The last line ends in a host list for scontrol.
+/// The exit status is 1 if B is worse, a host stands out, or any report holds a failed check.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   hpcx compare before.json after.json --plot change.svg
-  srun --output 'fleet/%N.json' --error 'fleet/%N.err' hpcx check --json; hpcx compare fleet")]
+  srun --output 'fleet/%N.json' --error 'fleet/%N.err' hpcx check --json; hpcx compare fleet
+  hpcx compare fleet --expect 'n[001-128]'")]
 pub struct Args {
     /// What --json printed: files of one report or several, or directories of .json files; - is stdin
     #[arg(value_name = "REPORT", required = true)]
@@ -31,29 +39,37 @@ pub struct Args {
     #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = values::percent)]
     threshold: f64,
 
+    /// These hosts should each have a report, and stand out if they do not, as in 'n[001-128]'
+    #[arg(long, value_name = "HOSTS")]
+    expect: Option<String>,
+
     #[command(flatten)]
     plot: PlotArgs,
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
+    let expected = args.expect.as_deref().map(hostlist::expand).transpose().context("--expect")?;
+    if expected.as_ref().is_some_and(Vec::is_empty) {
+        bail!("--expect names no host"; "give a list such as 'n[001-128]'");
+    }
     let reports = Reports::load(&args.reports, ui);
     announce(&reports.broken);
     process::phase("comparing the reports");
     // A fleet is still worth comparing without the nodes that left no report, but that is never a pass.
     match (reports.runs.len(), reports.broken.is_empty()) {
-        (2, true) => {
+        (2, true) if expected.is_none() => {
             let pair = Pair::new(&reports, args.threshold)?;
             print_pair(&pair, ui)?;
             args.plot.save(&|| pair.figure())?;
             Ok(pair.is_good().into())
         }
-        (3.., _) => {
-            let fleet = Fleet::new(&reports, args.threshold)?;
+        (count @ 1.., _) if count >= 3 || expected.is_some() => {
+            let fleet = Fleet::new(&reports, args.threshold, expected.as_deref().unwrap_or_default())?;
             announce(&fleet.strangers);
             let left_out = reports.broken.len() + fleet.strangers.len();
             print_fleet(&fleet, left_out, ui)?;
             args.plot.save(&|| fleet.figure(left_out))?;
-            Ok(if left_out == 0 { fleet.odd_hosts.is_empty().into() } else { Status::Failed })
+            Ok(if left_out == 0 { fleet.is_good().into() } else { Status::Failed })
         }
         (_, true) => bail!("there is only one report"; "give two to see what changed, or more to find the odd one"),
         (_, false) => Ok(Status::Failed),
@@ -94,16 +110,21 @@ fn print_pair(pair: &Pair, ui: &Ui) -> Result<()> {
         let items = both.subject.items.to_string();
         table.row([&*both.subject.label, &device, &items, &a, &b, &change, both.verdict.name()]);
     }
-    let failures = pair.failed_checks.iter().map(|Failure { run, check }| {
+    let failures = pair.failed_checks.iter().map(|Failure { host, file, check, .. }| {
         let gpu = check.device_id.as_ref().map_or_else(String::new, |id| format!(" on {id}"));
         let reason = check.reason.as_deref().unwrap_or_default();
-        format!("{} ({}) failed {}{gpu}: {reason}", run.host, run.file, check.name)
+        format!("{host} ({file}) failed {}{gpu}: {reason}", check.name)
     });
+    let changes =
+        pair.differences.iter().map(|Difference { name, value, usual, .. }| format!("{name}: {usual} → {value}"));
+    let remarks = changes.chain(failures).map(|remark| one_line(&remark));
     if csv {
-        failures.for_each(|failure| ui.warn(&failure));
+        remarks.for_each(|remark| ui.warn(&remark));
         return ui.table(&table);
     }
-    ui.line(printable(&format!("A: {} ({})\nB: {} ({})", pair.a.file, pair.a.host, pair.b.file, pair.b.host)))?;
+    for (side, run) in [("A", pair.a), ("B", pair.b)] {
+        ui.line(one_line(&format!("{side}: {} ({})", run.file, run.who())))?;
+    }
     if pair.comparisons.is_empty() {
         ui.line("the reports have checks in common, but no measurements")?;
     } else {
@@ -112,7 +133,7 @@ fn print_pair(pair: &Pair, ui: &Ui) -> Result<()> {
         let counts = counts.iter().filter(|count| count.0 > 0).map(|(count, name)| format!("{count} {name}"));
         ui.line(counts.collect::<Vec<_>>().join(", "))?;
     }
-    failures.into_iter().try_for_each(|failure| ui.line(printable(&failure)))
+    remarks.into_iter().try_for_each(|remark| ui.line(remark))
 }
 
 fn print_fleet(fleet: &Fleet, left_out: usize, ui: &Ui) -> Result<()> {
@@ -122,46 +143,69 @@ fn print_fleet(fleet: &Fleet, left_out: usize, ui: &Ui) -> Result<()> {
     if let Some(pair) = fleet.medians.windows(2).find(|pair| std::ptr::eq(pair[0].subject, pair[1].subject)) {
         ui.warn(&format!("the reports are of different devices, such as {} and {}", pair[0].device, pair[1].device));
     }
-    match ui.format {
+    if !fleet.undecided.is_empty() {
+        ui.warn(&format!("no majority of the hosts agrees on {}", fleet.undecided.join(", ")));
+    }
+    let (csv, header) = match ui.format {
         Format::Json => return ui.json("compare", fleet, &[]),
-        Format::Csv => return ui.table(&findings(fleet, true)),
-        Format::Table => {}
+        Format::Csv => (true, CSV_HEADER),
+        Format::Table => (false, HEADER),
+    };
+    let (mut table, rows) = (Table::new(header), findings(fleet, csv));
+    if csv {
+        rows.iter().for_each(|row| table.row(row));
+        return ui.table(&table);
     }
-    let rows = fleet.failed_checks.len() + fleet.missing.len() + fleet.outliers.len() + fleet.unclear.len();
-    if rows > 0 {
-        ui.table(&findings(fleet, false))?;
+    rows.iter().take(MOST_ROWS).for_each(|row| table.row(row.iter().map(|cell| one_line(cell))));
+    if !rows.is_empty() {
+        ui.table(&table)?;
     }
-    if rows > MOST_ROWS {
-        ui.line(format_args!("… and {} more rows, which --format csv lists", rows - MOST_ROWS))?;
+    if rows.len() > MOST_ROWS {
+        ui.line(format_args!("… and {} more rows, which --format csv lists", rows.len() - MOST_ROWS))?;
     }
-    ui.line(printable(&fleet.summary(left_out)))
+    ui.line(fleet.summary(left_out))
 }
 
-fn findings(fleet: &Fleet, csv: bool) -> Table {
-    let [us, median, change] =
-        if csv { ["median_us", "fleet_median_us", "change_percent"] } else { ["µs", "fleet µs", "change"] };
-    let mut table = Table::new(["host", "device", "finding", "in", "items", us, median, change, "reason", "file"]);
-    let failed = fleet.failed_checks.iter().map(|Failure { run, check }| {
+/// Those that make a host stand out come first.
+fn findings(fleet: &Fleet, exact: bool) -> Vec<Row> {
+    let failed = fleet.failed_checks.iter().map(|Failure { host, file, check, .. }| {
         let [device, reason] = [&check.device_id, &check.reason].map(|text| text.as_deref().unwrap_or_default());
-        [&run.host, device, "failed", &check.name, "", "", "", "", reason, &run.file].map(str::to_owned)
+        untimed([host, device, "failed", &check.name, "", reason, file])
+    });
+    let absent = (!fleet.absent.is_empty())
+        .then(|| untimed([&hostlist::compress(&fleet.absent), "", "absent", "", "", "no fresh report", ""]));
+    let stale = fleet.stale.iter().map(|old| {
+        let age = humantime::format_duration(Duration::from_secs(old.older_by_s / 3600 * 3600));
+        untimed([&old.run.who(), "", "stale", "", "", &format!("{age} older than the rest"), &old.run.file])
     });
     let missing = fleet.missing.iter().map(|gap| {
         let reason = format!("measured on {} devices, where most have {}", gap.devices, gap.usual_devices);
         let (reason, items) = (if gap.devices == 0 { "most reports have it" } else { &reason }, gap.subject.items);
-        [&gap.run.host, "", "missing", &gap.subject.label, &items.to_string(), "", "", "", reason, &gap.run.file]
-            .map(str::to_owned)
+        untimed([&gap.run.who(), "", "missing", &gap.subject.label, &items.to_string(), reason, &gap.run.file])
     });
+    let difference = |odd: &Difference| {
+        let Difference { run, name, value, usual, .. } = odd;
+        let why = odd.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+        let (finding, device) = (if odd.stands_out { "differs" } else { "note" }, odd.device_id.unwrap_or_default());
+        untimed([&run.who(), device, finding, name, "", &format!("{value}, where most have {usual}{why}"), &run.file])
+    };
     let outlier = |odd: &Outlier| {
         let Outlier { run, subject, sample, verdict, .. } = odd;
-        let [median, own, change] = spelt(odd.fleet_median_us, sample.point.median_us, odd.change_percent.0, csv);
+        let [median, own, change] = spelt(odd.fleet_median_us, sample.point.median_us, odd.change_percent.0, exact);
         let (items, usual) = (subject.items.to_string(), &fleet.medians[odd.group].median.device);
         let reason = if *usual == sample.device { String::new() } else { format!("{}, not {usual}", sample.device) };
-        [&run.host, device(sample), verdict.name(), &subject.label, &items, &own, &median, &change, &reason, &run.file]
+        [&run.who(), device(sample), verdict.name(), &subject.label, &items, &own, &median, &change, &reason, &run.file]
             .map(str::to_owned)
     };
-    let rows = failed.chain(fleet.outliers.iter().map(outlier)).chain(missing).chain(fleet.unclear.iter().map(outlier));
-    rows.take(if csv { usize::MAX } else { MOST_ROWS }).for_each(|row| table.row(row));
-    table
+    let differences = |odd: bool| fleet.differences.iter().filter(move |one| one.stands_out == odd).map(difference);
+    let outliers = |verdict| fleet.outliers.iter().filter(move |odd| odd.verdict == verdict).map(outlier);
+    let charged = failed.chain(absent).chain(differences(true)).chain(outliers(Verdict::Slower)).chain(missing);
+    let shown = stale.chain(fleet.unclear.iter().map(outlier)).chain(outliers(Verdict::Faster));
+    charged.chain(shown).chain(differences(false)).collect()
+}
+
+fn untimed([host, device, finding, name, items, reason, file]: [&str; 7]) -> Row {
+    [host, device, finding, name, items, "", "", "", reason, file].map(str::to_owned)
 }
 
 fn device(sample: &Sample) -> &str {

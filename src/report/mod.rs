@@ -8,8 +8,10 @@ mod table;
 
 pub use measurement::{Measurement, measurement_table};
 pub use metrics::{Gauge, Metrics};
-pub use saved::{Checks, SavedCheck};
+pub use saved::SavedCheck;
 pub use table::Table;
+
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +25,8 @@ pub struct Report<R> {
     pub hpcx: String,
     pub command: String,
     pub host: String,
+    /// When it was made, as in RFC 3339. Released reports do not say.
+    pub time: Option<String>,
     pub result: R,
     #[serde(default)]
     pub measurements: Vec<Measurement>,
@@ -35,6 +39,7 @@ impl<R> Report<R> {
             hpcx: env!("CARGO_PKG_VERSION").to_owned(),
             command: command.to_owned(),
             host: crate::process::host_name(),
+            time: Some(humantime::format_rfc3339_seconds(SystemTime::now().max(SystemTime::UNIX_EPOCH)).to_string()),
             result,
             measurements,
         }

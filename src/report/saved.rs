@@ -15,23 +15,19 @@ const SAVE_AGAIN: &str = "save a report with `hpcx COMMAND --json > FILE`, and k
 /// Bounds on a time that is not zero, far beyond any real one. They keep ratios and throughputs finite.
 const TIMES_US: std::ops::RangeInclusive<f64> = 1e-9..=1e15;
 
-/// The part of any command's `result` that gives verdicts.
-#[derive(Debug, Default, Deserialize)]
-pub struct Checks {
-    #[serde(default)]
-    pub checks: Vec<SavedCheck>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+/// A row of `check`, of any version.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SavedCheck {
     pub name: String,
     pub status: String,
     pub reason: Option<String>,
     pub device_id: Option<String>,
+    pub figure: Option<f64>,
+    pub unit: Option<String>,
 }
 
 impl<R: DeserializeOwned> Report<R> {
-    /// The one report in a file; `-` is stdin. `R` is what is wanted of `result`, such as [`Checks`].
+    /// The one report in a file; `-` is stdin. `R` is what is wanted of `result`.
     pub fn read(path: &Path) -> Result<Self> {
         match <[Self; 1]>::try_from(Self::read_all(path)?) {
             Ok([report]) => Ok(report),

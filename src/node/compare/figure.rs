@@ -42,7 +42,7 @@ impl Fleet<'_> {
             marked: Vec::new(),
         }));
         for odd in &self.outliers {
-            rows[odd.group].marked.push((odd.change_percent.0, format!("{}{}", odd.run.host, short_id(odd.sample))));
+            rows[odd.group].marked.push((odd.change_percent.0, format!("{}{}", odd.run.who(), short_id(odd.sample))));
         }
         self.unclear.iter().for_each(|odd| rows[odd.group].plain.push(odd.change_percent.0));
 
@@ -52,7 +52,7 @@ impl Fleet<'_> {
         let worst =
             self.outliers.iter().filter(|odd| seen.insert((odd.sample.run, &odd.sample.device_id, &odd.subject.label)));
         let worst = worst.take(COLOURS / 2).map(|odd| {
-            let label = format!("{}{}: {}", odd.run.host, short_id(odd.sample), odd.subject.label);
+            let label = format!("{}{}: {}", odd.run.who(), short_id(odd.sample), odd.subject.label);
             (label, self.sweep_of(odd.subject, odd.sample))
         });
         Figure {

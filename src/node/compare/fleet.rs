@@ -1,27 +1,34 @@
-//! Three or more reports: each device beside the median of its kind.
+//! Three or more reports: each device beside the median of its kind, and each host beside the majority.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::aspect::{Difference, Kind};
+use super::attendance::{self, Stale};
 use super::load::{Reports, Run, Sample, Subject};
+use super::scatter::Centre;
 use super::verdict::{Verdict, change};
-use super::{Failure, failures, nothing_in_common};
+use super::{Failure, QUORUM, failures, nothing_in_common};
 use crate::error::{Error, Result};
+use crate::hostlist;
 use crate::report::plot::grouped;
-use crate::spelling::Float;
-
-/// With fewer times than this, a median does not say which is the odd one.
-const QUORUM: usize = 3;
-/// However widely a fleet scatters, a time that is further than this many percent from the median stands out.
-const WIDEST_SCATTER: f64 = 20.0;
+use crate::spelling::{Float, counted};
 
 #[derive(Default, Serialize)]
 pub struct Fleet<'a> {
     pub reports: usize,
     pub threshold_percent: f64,
-    /// The hosts of `failed_checks`, `missing` and `outliers`.
-    pub odd_hosts: BTreeSet<&'a str>,
+    /// The hosts that are at fault, or worse off than the rest.
+    pub odd_hosts: Vec<&'a str>,
+    /// Hosts that did badly together, where no one of them is singled out.
+    pub odd_groups: Vec<&'a [String]>,
+    /// Expected, and without a fresh report.
+    pub absent: Vec<&'a str>,
+    pub stale: Vec<Stale<'a>>,
+    pub differences: Vec<Difference<'a>>,
+    /// The facts on which no majority agrees.
+    pub undecided: Vec<&'a str>,
     pub failed_checks: Vec<Failure<'a>>,
     pub missing: Vec<Missing<'a>>,
     pub outliers: Vec<Outlier<'a>>,
@@ -80,64 +87,112 @@ pub struct Missing<'a> {
 }
 
 impl<'a> Fleet<'a> {
-    pub fn new(Reports { runs, subjects, .. }: &'a Reports, threshold_percent: f64) -> Result<Self> {
+    /// `expected` are the hosts that should have sent a report, if that is known.
+    pub fn new(reports: &'a Reports, threshold_percent: f64, expected: &'a [String]) -> Result<Self> {
+        let Reports { runs, subjects, aspects, .. } = reports;
         let shared = |subject: &&Subject| subject.samples.len() >= QUORUM && by_run(&subject.samples).count() > 1;
         let (shared, not_compared): (Vec<_>, Vec<_>) = subjects.iter().partition(shared);
+        let mut fleet = Self { threshold_percent, failed_checks: failures(runs), not_compared, ..Self::default() };
+        fleet.not_compared.retain(|subject| !runs[subject.samples[0].run].is_of_fabric());
+        let by_command = fleet.admit(runs, &shared)?;
+        let judged = shared.iter().map(|subject| subject.samples.len()).sum();
+        let mut misfits = HashSet::new();
+        for subject in shared {
+            let first = &runs[subject.samples[0].run];
+            if !first.is_of_fabric() {
+                fleet.find_missing(subject, runs, &by_command[&*first.command]);
+            }
+            let mut on_other_devices = fleet.judge_times(subject, runs, judged);
+            on_other_devices.retain(|misfit| misfits.insert((std::ptr::from_ref(misfit.run), misfit.value)));
+            fleet.differences.extend(on_other_devices);
+        }
+        fleet.outliers.sort_by(|a, b| b.change_percent.0.abs().total_cmp(&a.change_percent.0.abs()));
+        for aspect in aspects {
+            match aspect.dissenters(runs) {
+                Some(dissenters) => fleet.differences.extend(dissenters),
+                None => fleet.undecided.push(&aspect.name),
+            }
+        }
+        fleet.differences.sort_by_key(|difference| !difference.stands_out);
+        fleet.stale = attendance::stale(runs);
+        fleet.absent = attendance::absent(expected, runs, &fleet.stale);
+        fleet.charge(runs, expected);
+        Ok(fleet)
+    }
+
+    pub fn is_good(&self) -> bool {
+        self.odd_hosts.is_empty() && self.odd_groups.is_empty()
+    }
+
+    /// One line, which names no host but the odd ones. `left_out` files could not be used.
+    pub fn summary(&self, left_out: usize) -> String {
+        let left_out = if left_out > 0 { format!(" ({left_out} could not be used)") } else { String::new() };
+        let verdict = match (self.odd_hosts.len(), self.odd_groups.len(), self.unclear.len()) {
+            (0, 0, 0) => "no host stands out".to_owned(),
+            (0, 0, unclear) => format!("no host stands out, but {unclear} of the times could not be judged for noise"),
+            (0, groups, _) => format!("no host stands out, but {} of hosts did badly", counted(groups, "group")),
+            (1, ..) => format!("1 host stands out: {}", hostlist::compress(&self.odd_hosts)),
+            (count, ..) => format!("{count} hosts stand out: {}", hostlist::compress(&self.odd_hosts)),
+        };
+        format!("of {}{left_out}, {verdict}", counted(self.reports, "report"))
+    }
+
+    /// The positions of each command's reports, less those that have nothing in common with the rest.
+    fn admit(&mut self, runs: &'a [Run], shared: &[&Subject]) -> Result<HashMap<&'a str, Vec<usize>>> {
         let checks_shared = runs.iter().filter(|run| run.has_checks).count() > 1;
-        let mut takes_part: Vec<bool> = runs.iter().map(|run| run.has_checks && checks_shared).collect();
+        // So few reports are a fleet only because more were expected.
+        let takes_part = |run: &Run| runs.len() < QUORUM || run.is_of_fabric() || run.has_checks && checks_shared;
+        let mut takes_part: Vec<bool> = runs.iter().map(takes_part).collect();
         shared.iter().flat_map(|subject| &subject.samples).for_each(|sample| takes_part[sample.run] = true);
-        if !takes_part.contains(&true) {
+        let mut by_command: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (position, run) in runs.iter().enumerate() {
+            if takes_part[position] {
+                by_command.entry(&run.command).or_default().push(position);
+                self.reports += 1;
+            } else {
+                self.strangers.push(nothing_in_common(format!("{}: it has nothing in common with the rest", run.file)));
+            }
+        }
+        if by_command.is_empty() {
             let count = runs.len();
             return Err(nothing_in_common(format!(
                 "the {count} reports have nothing in common: no measurement is in {QUORUM} of them"
             )));
         }
-
-        let (reports, failed_checks) = (takes_part.iter().filter(|&&part| part).count(), failures(runs));
-        let mut fleet = Self { reports, threshold_percent, failed_checks, not_compared, ..Self::default() };
-        let mut by_command: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (position, run) in runs.iter().enumerate() {
-            if takes_part[position] {
-                by_command.entry(&run.command).or_default().push(position);
-            } else {
-                fleet
-                    .strangers
-                    .push(nothing_in_common(format!("{}: it has nothing in common with the rest", run.file)));
-            }
-        }
-        for subject in shared {
-            fleet.find_missing(subject, runs, &by_command[&*runs[subject.samples[0].run].command]);
-            let models = grouped(subject.samples.iter().map(|sample| (&*sample.device, sample)));
-            for (device, members) in models {
-                // A lone card of another model, or a fallback to the CPU, is the odd one out.
-                let everyone = (members.len() < QUORUM).then(|| subject.samples.iter().collect());
-                let (median, scatter) = centre(everyone.unwrap_or_else(|| members.clone()));
-                let (count, median_us, plain) = (members.len(), median.point.median_us, Vec::new());
-                let allowed_percent = scatter.max(threshold_percent);
-                fleet.add(Group { subject, device, count, median_us, allowed_percent, median, plain }, &members, runs);
-            }
-        }
-        fleet.outliers.sort_by(|a, b| b.change_percent.0.abs().total_cmp(&a.change_percent.0.abs()));
-        let odd = fleet.failed_checks.iter().map(|failure| failure.run);
-        let odd = odd.chain(fleet.missing.iter().map(|gap| gap.run)).chain(fleet.outliers.iter().map(|odd| odd.run));
-        fleet.odd_hosts = odd.map(|run| &*run.host).collect();
-        Ok(fleet)
+        Ok(by_command)
     }
 
-    /// One line. `left_out` files could not be used.
-    pub fn summary(&self, left_out: usize) -> String {
-        let left_out = if left_out > 0 { format!(" ({left_out} could not be used)") } else { String::new() };
-        let hosts = Vec::from_iter(self.odd_hosts.iter().copied());
-        let verdict = match hosts.len() {
-            0 => "no host stands out".to_owned(),
-            1 => format!("1 host stands out: {}", hosts[0]),
-            count => format!("{count} hosts stand out: {}", hosts.join(",")),
-        };
-        let unclear = match self.unclear.len() {
-            count @ 1.. if hosts.is_empty() => format!(", but {count} of the times could not be judged for noise"),
-            _ => String::new(),
-        };
-        format!("of {} reports{left_out}, {verdict}{unclear}", self.reports)
+    /// Sets each time beside its model's median. Returns the hosts that have a rare GPU, or fell back to the CPU.
+    fn judge_times(&mut self, subject: &'a Subject, runs: &'a [Run], judged: usize) -> Vec<Difference<'a>> {
+        let voters = |samples: &[&Sample]| samples.iter().map(|one| runs[one.run].voter).collect::<HashSet<_>>();
+        let models = grouped(subject.samples.iter().map(|sample| (&*sample.device, sample)));
+        let models: Vec<_> = models.map(|(device, members)| (device, voters(&members).len(), members)).collect();
+        let all: Vec<_> = subject.samples.iter().collect();
+        let with_gpu = voters(&Vec::from_iter(all.iter().copied().filter(|sample| sample.gpu().is_some())));
+        let gpus_are_usual = 2 * with_gpu.len() >= voters(&all).len();
+        let candidates = models.iter().filter(|(_, _, members)| members[0].gpu().is_some() == gpus_are_usual);
+        let (usual, usual_hosts, usual_members) = candidates.max_by_key(|model| model.1).unwrap_or(&models[0]);
+        let common = Centre::of(if *usual_hosts > 1 { usual_members } else { &all }, runs, judged);
+
+        let mut misfits = Vec::new();
+        for &(device, hosts, ref members) in &models {
+            let is_rare = hosts < QUORUM && hosts < *usual_hosts;
+            let is_misfit = |sample: &Sample| match sample.gpu() {
+                Some(_) => is_rare,
+                None => !with_gpu.contains(&runs[sample.run].voter),
+            };
+            misfits.extend(members.iter().filter(|sample| gpus_are_usual && is_misfit(sample)).map(|sample| {
+                let (run, kind, name) = (&runs[sample.run], Kind::Device, &*subject.label);
+                Difference { run, kind, name, device_id: None, value: device, usual, stands_out: true, reason: None }
+            }));
+            let has_own_median = hosts >= QUORUM && device != *usual;
+            let Centre { median, allowed_percent } =
+                if has_own_median { Centre::of(members, runs, judged) } else { common };
+            let (count, median_us, plain) = (members.len(), median.point.median_us, Vec::new());
+            let allowed_percent = allowed_percent.max(self.threshold_percent);
+            self.add(Group { subject, device, count, median_us, allowed_percent, median, plain }, members, runs);
+        }
+        misfits
     }
 
     fn add(&mut self, mut group: Group<'a>, members: &[&'a Sample], runs: &'a [Run]) {
@@ -189,17 +244,4 @@ impl<'a> Fleet<'a> {
 
 fn by_run(samples: &[Sample]) -> impl Iterator<Item = &[Sample]> {
     samples.chunk_by(|a, b| a.run == b.run)
-}
-
-/// The median, and how many percent from it the furthest of so many healthy times may be expected to lie.
-///
-/// Of two middle times the faster is taken, so that where half of a fleet is slow, that half is named.
-fn centre(mut samples: Vec<&Sample>) -> (&Sample, f64) {
-    let middle = (samples.len() - 1) / 2;
-    let median = *samples.select_nth_unstable_by(middle, |a, b| a.point.median_us.total_cmp(&b.point.median_us)).1;
-    let mut distances: Vec<f64> = samples.iter().map(|sample| change(&median.point, &sample.point).abs()).collect();
-    // The median distance, scaled to a standard deviation. The greatest of n normal values is near √(2 ln n) of those.
-    let deviation = 1.4826 * *distances.select_nth_unstable_by(middle, f64::total_cmp).1;
-    let scatter = deviation * ((2.0 * (samples.len() as f64).ln()).sqrt() + 1.0);
-    (median, (10.0 * scatter.min(WIDEST_SCATTER)).round() / 10.0)
 }

@@ -1,10 +1,12 @@
 //! Two reports: B beside A.
 
+use std::collections::{HashMap, VecDeque};
+
 use serde::Serialize;
 
 use super::load::{Reports, Run, Sample, Subject};
 use super::verdict::{Verdict, change};
-use super::{Failure, failures, nothing_in_common};
+use super::{Difference, Failure, failures, nothing_in_common};
 use crate::error::Result;
 use crate::spelling::Float;
 
@@ -17,6 +19,7 @@ pub struct Pair<'a> {
     pub only_in_a: Vec<Unmatched<'a>>,
     pub only_in_b: Vec<Unmatched<'a>>,
     pub failed_checks: Vec<Failure<'a>>,
+    pub differences: Vec<Difference<'a>>,
 }
 
 #[derive(Serialize)]
@@ -42,7 +45,8 @@ impl<'a> Pair<'a> {
     pub fn new(reports: &'a Reports, threshold_percent: f64) -> Result<Self> {
         let (a, b, failed_checks) = (&reports.runs[0], &reports.runs[1], failures(&reports.runs));
         let (comparisons, only_in_a, only_in_b) = Default::default();
-        let mut pair = Self { a, b, threshold_percent, comparisons, only_in_a, only_in_b, failed_checks };
+        let differences = reports.aspects.iter().filter_map(|aspect| aspect.change(&reports.runs)).collect();
+        let mut pair = Self { a, b, threshold_percent, comparisons, only_in_a, only_in_b, failed_checks, differences };
         reports.subjects.iter().for_each(|subject| pair.add(subject));
         if pair.comparisons.is_empty() && !(a.has_checks && b.has_checks) {
             let [a, b] = [(a, &pair.only_in_a), (b, &pair.only_in_b)].map(|(run, own)| match own.first() {
@@ -59,16 +63,19 @@ impl<'a> Pair<'a> {
     }
 
     pub fn is_good(&self) -> bool {
-        self.count(Verdict::Slower) == 0 && self.failed_checks.is_empty()
+        let has_less = self.differences.iter().any(|difference| difference.stands_out);
+        self.count(Verdict::Slower) == 0 && self.failed_checks.is_empty() && !has_less
     }
 
     /// A GPU is set beside itself where both reports have it. The others pair off in order.
     fn add(&mut self, subject: &'a Subject) {
         let (first, second) = subject.samples.split_at(subject.samples.partition_point(|sample| sample.run == 0));
-        let mut free: Vec<&Sample> = second.iter().collect();
-        let itself = |a: &Sample| Some(free.remove(free.iter().position(|b| b.device_id == a.device_id)?));
+        let mut free: Vec<_> = second.iter().map(Some).collect();
+        let mut places = HashMap::<&str, VecDeque<usize>>::new();
+        second.iter().enumerate().for_each(|(place, b)| places.entry(&b.device_id).or_default().push_back(place));
+        let itself = |a: &Sample| free[places.get_mut(&*a.device_id)?.pop_front()?].take();
         let partners: Vec<Option<&Sample>> = first.iter().map(itself).collect();
-        let mut free = free.into_iter();
+        let mut free = free.into_iter().flatten();
         for (a, partner) in first.iter().zip(partners) {
             match partner.or_else(|| free.next()) {
                 Some(b) => {
