@@ -54,7 +54,7 @@ pub struct Args {
     root: usize,
 
     /// Exit with status 1 if the best bus bandwidth is lower
-    #[arg(long, value_name = "GB/S", value_parser = bandwidth)]
+    #[arg(long, value_name = "GB/S", value_parser = values::rate)]
     expect: Option<f64>,
 
     /// The MPI library to load [default: the launcher's own]
@@ -81,13 +81,6 @@ pub struct Args {
     /// How a rank that hpcx has started is told its place
     #[arg(long, hide = true)]
     seat: Option<String>,
-}
-
-fn bandwidth(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|rate: &f64| rate.is_finite() && *rate >= 0.0)
-        .ok_or("expected GB/s as a number, such as 350")
 }
 
 #[derive(Deserialize)]

@@ -1,4 +1,5 @@
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -7,8 +8,9 @@ use super::bench::PlotArgs;
 use super::ranks::RendezvousArgs;
 use super::{Format, Ui, values};
 use crate::error::{Result, Status, bail};
-use crate::net::fabric::{Ending, Job, Network, Outcome, Over, Standard, Verdict};
+use crate::net::fabric::{self, Ending, Job, Network, Outcome, Over, Standard, Verdict};
 use crate::net::group::{Launcher, Venue};
+use crate::net::ucx::WorkerCommand;
 use crate::process;
 use crate::report::Table;
 use crate::report::plot::HeatMap;
@@ -29,6 +31,7 @@ const MOST_LISTED: usize = 40;
 Examples:
   srun -N64 hpcx fabric
   srun -N64 hpcx fabric --interface ib0 --expect 10 --plot links.svg
+  srun -N64 --gpus-per-node 8 hpcx fabric --over nccl
   hpcx fabric --rendezvous n1:29400,n2:29400 --rank 0 --ranks 8")]
 pub struct Args {
     /// What carries the data
@@ -67,6 +70,18 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "20s", value_parser = values::duration)]
     wait: Duration,
 
+    /// The libucp.so.0 to load, or its folder [default: from LD_LIBRARY_PATH, or beside ucx_info]
+    #[arg(long, value_name = "PATH")]
+    ucx_lib: Option<PathBuf>,
+
+    /// The NCCL library to load [default: the system's, or else that of the active Python's PyTorch]
+    #[arg(long, value_name = "PATH")]
+    nccl_lib: Option<PathBuf>,
+
+    /// What a rank starts, to call NCCL for it
+    #[arg(long, hide = true)]
+    nccl_worker: bool,
+
     #[command(flatten)]
     plot: PlotArgs,
 
@@ -78,6 +93,10 @@ pub struct Args {
 enum Carrier {
     /// Needs nothing installed
     Tcp,
+    /// Each network device is a rail
+    Ucx,
+    /// Each GPU is a rail
+    Nccl,
 }
 
 fn tolerance(text: &str) -> Result<f64, String> {
@@ -86,6 +105,9 @@ fn tolerance(text: &str) -> Result<f64, String> {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
+    if args.nccl_worker {
+        return fabric::serve_nccl(args.nccl_lib.as_deref()).map(|()| Status::Yes);
+    }
     let Some(venue) = Venue::find(&args.meeting.rendezvous(), Launcher::detect().as_ref())? else {
         bail!(
             "fabric needs a rank on each of two or more hosts, and no launcher started such ranks";
@@ -95,6 +117,10 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
     let job = Job {
         over: match args.over {
             Carrier::Tcp => Over::Tcp { streams: args.streams },
+            Carrier::Ucx => Over::Ucx(WorkerCommand::new(["ucx", "worker"], "--ucx-lib", args.ucx_lib.as_deref())),
+            Carrier::Nccl => {
+                Over::Nccl(WorkerCommand::new(["fabric", "--nccl-worker"], "--nccl-lib", args.nccl_lib.as_deref()))
+            }
         },
         networks: args.interface,
         duration: args.duration,

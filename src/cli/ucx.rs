@@ -1,4 +1,3 @@
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::bench::PlotArgs;
@@ -128,8 +127,7 @@ impl From<WishArgs> for Wish {
 }
 
 pub fn run(args: Args, ui: &Ui) -> Result<Status> {
-    let library = args.ucx_lib.iter().map(|path| [OsString::from("--ucx-lib="), path.into()].into_iter().collect());
-    let worker = WorkerCommand(["ucx", "worker"].into_iter().map(OsString::from).chain(library).collect());
+    let worker = WorkerCommand::new(["ucx", "worker"], "--ucx-lib", args.ucx_lib.as_deref());
     match args.command {
         Command::Worker => ucx::serve(args.ucx_lib.as_deref())?,
         Command::Info(wish) => print_info(&ucx::info(&worker, &wish.into())?, ui)?,

@@ -21,6 +21,11 @@ pub fn bits(seed: u64, position: u64) -> u64 {
     mix(position.wrapping_add(seed.wrapping_mul(0xD1B5_4A32_D192_ED03)))
 }
 
+/// The first `length` bytes of the random bits from position 0 on.
+pub fn bytes(seed: u64, length: usize) -> Vec<u8> {
+    (0..).flat_map(|word| bits(seed, word).to_le_bytes()).take(length).collect()
+}
+
 /// `item(0)` to `item(n - 1)`, or a quick refusal if they do not fit in memory.
 pub fn generate<T: Send>(n: usize, item: impl Fn(u64) -> T + Sync) -> Result<Vec<T>> {
     require_memory(n as u128 * size_of::<T>() as u128, format_args!("generating {n} items"))?;

@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::channel::Channel;
+use super::channel::{Channel, first_ready};
 use super::{Child, deadline, environment, myself, phase};
 use crate::error::{Cause, Context, Error, Result, Status};
 
@@ -62,10 +62,21 @@ impl Worker {
     /// Runs this program with `arguments`. `patience` is how long one phase of a request may take.
     /// The calling thread must outlive the worker.
     pub fn start(arguments: &[impl AsRef<OsStr>], output: Output, patience: Option<Duration>) -> Result<Self> {
+        Self::start_with(arguments, &[], output, patience)
+    }
+
+    /// The same, with these variables set for the worker.
+    pub fn start_with(
+        arguments: &[impl AsRef<OsStr>],
+        variables: &[(&str, String)],
+        output: Output,
+        patience: Option<Duration>,
+    ) -> Result<Self> {
         let (ours, theirs) = UnixStream::pair().context("cannot make a socket for a worker")?;
         ours.set_read_timeout(patience)?;
         let mut command = myself()?;
         command.args(arguments).envs(environment::of_workers()).stdin(OwnedFd::from(theirs));
+        command.envs(variables.iter().cloned());
         let hidden_stderr = match output {
             Output::Shown => {
                 command.stdout(io::stderr());
@@ -96,6 +107,23 @@ impl Worker {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Like [`Worker::ask`], with a limit for this request alone. The worker must name no phases.
+    pub fn ask_within<T: DeserializeOwned>(&mut self, request: &impl Serialize, limit: Duration) -> Result<T> {
+        self.channel.send(request)?;
+        self.answer_within(limit)
+    }
+
+    pub fn answer_within<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T> {
+        if first_ready(&[&self.channel], Some(limit))?.is_none() {
+            return Err(Error::new(format!("no answer in {:.1} s", limit.as_secs_f64())).because(Cause::Hung));
+        }
+        self.channel.receive()?.unwrap_or_else(|| Err(self.post_mortem(None)))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Why the channel has ended, such as "crashed with SIGSEGV while …".

@@ -1,5 +1,7 @@
 //! `hpcx fabric`, on a cluster whose links are slowed and broken.
 
+mod libraries;
+
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 

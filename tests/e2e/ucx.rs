@@ -19,10 +19,10 @@ fn isolated(program: impl AsRef<std::ffi::OsStr>, line: &str) -> Ran {
 }
 
 /// A UCX that has the fault named by the variable `FAULT`.
-struct Faulty(Scratch);
+pub struct Faulty(Scratch);
 
 impl Faulty {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let this = Self(Scratch::new());
         let source = this.0.write("faulty.c", include_str!("ucx/faulty_ucx.c"));
         let flags = ["-shared", "-fPIC", "-Wl,--no-as-needed", "-lucp", "-luct", "-o"];
@@ -30,7 +30,7 @@ impl Faulty {
         this
     }
 
-    fn library(&self) -> PathBuf {
+    pub fn library(&self) -> PathBuf {
         self.0.dir().join("faulty.so")
     }
 

@@ -5,6 +5,8 @@
 
 mod blame;
 mod inquiry;
+mod nccl;
+mod nccl_worker;
 mod network;
 mod outcome;
 mod reading;
@@ -15,8 +17,10 @@ mod tcp;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod ucx;
 
 pub use blame::Standard;
+pub use nccl_worker::serve as serve_nccl;
 pub use network::Network;
 pub use outcome::{Outcome, Verdict};
 pub use run::{Ending, Job, Over};

@@ -46,8 +46,16 @@ impl Network {
         Ok(self.own_devices()?.into_iter().map(|(_, address)| address).min_by_key(IpAddr::is_ipv6))
     }
 
+    /// What this host calls it. A device need not have an address, or even be there.
+    pub fn device_names(&self) -> Result<Vec<String>> {
+        match self {
+            Self::Device(name) => Ok(vec![name.clone()]),
+            Self::Subnet(..) => Ok(self.own_devices()?.into_iter().map(|(name, _)| name).collect()),
+        }
+    }
+
     /// This host's devices on it, each with its address.
-    pub fn own_devices(&self) -> Result<Vec<(String, IpAddr)>> {
+    fn own_devices(&self) -> Result<Vec<(String, IpAddr)>> {
         let entries = getifaddrs().context("cannot list the network devices")?;
         let addressed = entries.filter_map(|entry| Some((address_of(&entry)?, entry.interface_name)));
         Ok(addressed

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::blame::Standard;
 use super::inquiry::{judge, next_rounds};
+use super::nccl::Nccl;
 use super::network::Network;
 use super::outcome::Outcome;
 use super::reading::{Failure, Fault, Leg, Reading, Speed};
@@ -19,10 +20,12 @@ use super::roster::Roster;
 use super::schedule::{Round, pairings, sweep_round};
 use super::tcp::Tcp;
 use super::transport::{Equipment, Seen, Transport, Turn};
+use super::ucx::Ucx;
 use crate::data::random::bits;
 use crate::error::{Context, Error, Result, Status, bail};
 use crate::hostlist;
 use crate::net::group::{Absence, Meeting, Terms, Venue};
+use crate::net::ucx::WorkerCommand;
 use crate::process;
 use crate::sink::{Quiet, Sink, Unit};
 
@@ -35,12 +38,16 @@ const SHORTEST_LEG: Duration = Duration::from_millis(50);
 
 pub enum Over {
     Tcp { streams: Option<usize> },
+    Ucx(WorkerCommand),
+    Nccl(WorkerCommand),
 }
 
 impl Over {
     pub fn name(&self) -> &'static str {
         match self {
             Self::Tcp { .. } => "tcp",
+            Self::Ucx(_) => "ucx",
+            Self::Nccl(_) => "nccl",
         }
     }
 }
@@ -68,7 +75,7 @@ struct Rank<'a> {
     job: &'a Job,
     meeting: &'a Meeting,
     roster: Roster,
-    transport: Box<dyn Transport>,
+    transport: Box<dyn Transport + 'a>,
     /// The host that it acts for.
     own: Option<usize>,
     /// What only this run's ranks know.
@@ -92,9 +99,11 @@ impl Job {
         Ok(status)
     }
 
-    fn open(&self, meeting: &Meeting) -> Result<(Box<dyn Transport>, Equipment)> {
-        let mut transport: Box<dyn Transport> = match self.over {
-            Over::Tcp { streams } => Box::new(Tcp::new(&self.networks, meeting.own_address(), streams)?),
+    fn open(&self, meeting: &Meeting) -> Result<(Box<dyn Transport + '_>, Equipment)> {
+        let mut transport: Box<dyn Transport> = match &self.over {
+            Over::Tcp { streams } => Box::new(Tcp::new(&self.networks, meeting.own_address(), *streams)?),
+            Over::Ucx(command) => Box::new(Ucx::new(command, &self.networks)),
+            Over::Nccl(command) => Box::new(Nccl::new(&command.0, &self.networks, meeting.rank())?),
         };
         let equipment = Equipment { devices: transport.devices()?, cpus: process::threads() };
         Ok((transport, equipment))
@@ -122,8 +131,18 @@ impl Job {
 
     fn no_devices(&self) -> Error {
         let names: Vec<_> = self.networks.iter().map(Network::to_string).collect();
-        Error::unavailable(format!("no host has an address on {}", names.join(" or ")))
-            .hint("`ip -brief address` lists a host's devices")
+        let names = names.join(" or ");
+        match self.over {
+            Over::Tcp { .. } => Error::unavailable(format!("no host has an address on {names}"))
+                .hint("`ip -brief address` lists a host's devices"),
+            Over::Ucx(_) => {
+                Error::unavailable(format!("UCX has no network device {names} on any host").replace("  ", " "))
+                    .hint("`hpcx ucx info` lists a host's devices")
+            }
+            Over::Nccl(_) => {
+                Error::unavailable("no host shows this job a GPU").hint("ask for them, as with --gpus-per-node")
+            }
+        }
     }
 }
 
@@ -245,22 +264,26 @@ impl Rank<'_> {
     /// The reading, if this host is the receiver.
     fn take(&mut self, leg: Leg, patience: Duration) -> Result<Option<Reading>> {
         let sends = self.own == Some(leg.from);
-        let [own, other] = if sends { [leg.from, leg.to] } else { [leg.to, leg.from] }.map(|at| &self.roster.hosts[at]);
+        let (own, place) = if sends { (leg.from, leg.to) } else { (leg.to, leg.from) };
+        let (own, other) = (&self.roster.hosts[own], &self.roster.hosts[place]);
         let (Some(device), Some(partner)) = (&own.devices[leg.rail], other.actor) else { return Ok(None) };
         process::phase(format!("measuring the link with {}", other.name));
         let seed = [self.rounds_done, leg.from as u64, leg.rail as u64].into_iter().fold(self.secret, bits);
-        let turn = Turn { device, sends, duration: self.leg_duration(), cpus: self.roster.cpus, seed };
+        let turn = Turn { device, sends, partner: place, duration: self.leg_duration(), cpus: self.roster.cpus, seed };
         let topic = format!("leg {} {} {}", self.rounds_done, leg.from, leg.rail);
         let talk = Talk { meeting: self.meeting, partner, topic, patience };
 
         let prepared = self.transport.prepare(&turn);
         let theirs: Result<Value, Failure> = talk.swap("ready", &prepared)?;
-        let seen = match (prepared?, theirs) {
-            (Ok(_), Ok(theirs)) => self.transport.measure(&turn, theirs),
-            (Err(failure), _) | (_, Err(failure)) => Ok(Err(failure)),
-        };
+        let seen = prepared.and_then(|ours| match ours.and(theirs) {
+            Ok(theirs) => self.transport.measure(&turn, theirs),
+            Err(failure) => Ok(Err(failure)),
+        });
         let theirs = talk.swap("done", &seen)?;
         let found = merged(seen?, theirs);
+        if found.is_err() {
+            self.transport.recover(&turn);
+        }
         Ok((!sends).then_some(Reading { leg, found }))
     }
 }

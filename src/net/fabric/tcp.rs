@@ -11,15 +11,13 @@ use socket2::{Domain, Socket, Type};
 
 use super::network::Network;
 use super::reading::{Failure, Fault, median};
-use super::transport::{Figures, Hunger, QUIET, Seen, Transport, Turn};
+use super::transport::{Figures, Hunger, PERIOD, QUIET, Seen, Transport, Turn, first_difference};
 use crate::data::random::bits;
 use crate::error::{Context, Result};
 use crate::process::{self, channel::first_readable};
 
-/// The bytes of one read or write, and the distance at which the data repeats: a prime number of cache lines,
-/// so that a page or a packet in the wrong place shows.
+/// The bytes of one read or write.
 const CHUNK: usize = 128 << 10;
-const PERIOD: usize = 64 * 257;
 /// One stream cannot fill a fast link. Each takes a CPU, and another for the kernel's work.
 const MOST_STREAMS: usize = 8;
 /// Round trips end at either limit.
@@ -102,7 +100,6 @@ impl Transport for Tcp {
     }
 
     fn prepare(&mut self, turn: &Turn) -> Result<Result<Value, Failure>> {
-        self.listener = None;
         if turn.sends {
             return Ok(Ok(Value::Null));
         }
@@ -131,6 +128,10 @@ impl Transport for Tcp {
         let gb_per_s = Some(rates.iter().flatten().sum());
         Ok(worst.cloned().map_or(Ok(Figures { gb_per_s, latency_us: Some(latency_us), starved }), Err))
     }
+
+    fn recover(&mut self, _: &Turn) {
+        self.listener = None;
+    }
 }
 
 fn password(turn: &Turn, stream: usize) -> [u8; 8] {
@@ -139,8 +140,7 @@ fn password(turn: &Turn, stream: usize) -> [u8; 8] {
 
 /// The stream's byte at offset `n` is this one's at `n % PERIOD`, and a whole chunk follows it.
 fn pattern(seed: u64) -> Vec<u8> {
-    let period: Vec<u8> = (0..PERIOD as u64 / 8).flat_map(|word| bits(seed, word).to_le_bytes()).collect();
-    period.repeat(CHUNK.div_ceil(PERIOD) + 1)
+    super::transport::pattern(seed, PERIOD + CHUNK)
 }
 
 /// Runs `work` on a thread for each stream, and also says how starved those were.
@@ -252,10 +252,8 @@ fn drain(mut stream: &TcpStream, data: &[u8], start: Instant, duration: Duration
             }
             Err(cause) => return Err(broke(cause)),
         };
-        let (arrived, sent) = (&buffer[..length], &data[received % PERIOD..][..length]);
-        if arrived != sent {
-            let good = arrived.iter().zip(sent).take_while(|(a, b)| a == b).count();
-            return Err(Fault::WrongBytes.saying(format!("at offset {}", received + good)));
+        if let Some(offset) = first_difference(&buffer[..length], &data[received % PERIOD..][..length]) {
+            return Err(Fault::WrongBytes.saying(format!("at offset {}", received + offset)));
         }
         received += length;
         let now = start.elapsed();
@@ -289,7 +287,7 @@ mod tests {
     use super::*;
 
     fn turn(sends: bool) -> Turn<'static> {
-        Turn { device: "", sends, duration: Duration::from_millis(20), cpus: 6, seed: 5 }
+        Turn { device: "", sends, partner: 0, duration: Duration::from_millis(20), cpus: 6, seed: 5 }
     }
 
     fn on_loopback() -> Tcp {

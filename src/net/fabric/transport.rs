@@ -5,11 +5,15 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::reading::Failure;
-use crate::error::Result;
+use super::reading::{Failure, Fault};
+use crate::data::random;
+use crate::error::{Cause, Context, Error, Result};
 
 /// A link on which nothing arrives for this long has failed.
 pub const QUIET: Duration = Duration::from_secs(2);
+
+/// The distance at which the data repeats: a prime number of cache lines, so that a misplaced page or packet shows.
+pub const PERIOD: usize = 64 * 257;
 
 /// What one host brings.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -23,6 +27,8 @@ pub struct Equipment {
 pub struct Turn<'a> {
     pub device: &'a str,
     pub sends: bool,
+    /// The other host's place in the roster.
+    pub partner: usize,
     /// How long data should flow.
     pub duration: Duration,
     /// The CPUs that every host has, so that all are tested alike.
@@ -80,4 +86,26 @@ pub trait Transport {
 
     /// Runs at both ends at once, each with what the other prepared.
     fn measure(&mut self, turn: &Turn, theirs: Value) -> Result<Seen>;
+
+    /// Runs at both ends after a leg has failed at either, so that nothing of it lingers.
+    fn recover(&mut self, turn: &Turn);
+}
+
+/// The first `length` bytes of what is sent.
+pub fn pattern(seed: u64, length: usize) -> Vec<u8> {
+    let mut bytes = random::bytes(seed, PERIOD).repeat(length.div_ceil(PERIOD));
+    bytes.truncate(length);
+    bytes
+}
+
+pub fn first_difference(arrived: &[u8], sent: &[u8]) -> Option<usize> {
+    (arrived != sent).then(|| arrived.iter().zip(sent).take_while(|(a, b)| a == b).count())
+}
+
+/// A library that fails, hangs or crashes in a transfer shows a `fault` of the link. A kill from outside does not.
+pub fn lost_worker(library: &str, fault: Fault, error: Error) -> Result<Failure> {
+    match error.cause {
+        Cause::Killed | Cause::ProcessLimit => Err(error).context(library),
+        _ => Ok(fault.saying(format!("{library}: {error}"))),
+    }
 }

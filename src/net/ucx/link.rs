@@ -8,7 +8,7 @@ use super::resource::{Abilities, Connection, Kind, Limits, Mode, Resource};
 use super::side::{Side, WorkerCommand, ask, decode};
 use super::traffic::{Batch, Role};
 use super::worker::{Placement, Request};
-use crate::data::random::bits;
+use crate::data::random;
 use crate::error::{Cause, Context, Error, Result, bail};
 use crate::net::group::cpus;
 use crate::sink::Sink;
@@ -83,7 +83,7 @@ impl<'a> Link<'a> {
         local: bool,
         sink: &dyn Sink,
     ) -> Result<Self> {
-        check_version(sides, sink)?;
+        check_versions(sides.iter().map(|side| side.who.listing.library.version.as_str()).collect(), sink)?;
         let ((resource, first), (_, last)) = (opened[0].clone(), &opened[opened.len() - 1]);
         let offered = first.connections;
         let Some(&connection) = offered.iter().find(|&&way| wanted.is_none_or(|wanted| wanted == way)) else {
@@ -118,7 +118,7 @@ impl<'a> Link<'a> {
     /// Different bytes at each call.
     pub fn pattern(&mut self, length: usize) -> Vec<u8> {
         self.seed += 1;
-        (0..).flat_map(|word| bits(self.seed, word).to_le_bytes()).take(length).collect()
+        random::bytes(self.seed, length)
     }
 
     /// Sends `message` to the follower, or `back` from it, and checks every byte that arrives.
@@ -153,8 +153,7 @@ impl<'a> Link<'a> {
     }
 }
 
-fn check_version(sides: &[Side], sink: &dyn Sink) -> Result<()> {
-    let mut versions: Vec<_> = sides.iter().map(|side| side.who.listing.library.version.as_str()).collect();
+pub(super) fn check_versions(mut versions: Vec<&str>, sink: &dyn Sink) -> Result<()> {
     versions.dedup();
     for version in &versions {
         let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));

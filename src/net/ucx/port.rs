@@ -26,6 +26,8 @@ pub enum Handler {
     /// Reads none of it, as in `ucx_perftest`.
     Count,
     Keep,
+    /// Counts it, and compares it with what the inbox expects.
+    Verify,
 }
 
 /// What the other end needs to reach this one.
@@ -46,6 +48,9 @@ pub struct Inbox {
     pub messages: Cell<u64>,
     pub bytes: Cell<u64>,
     pub kept: RefCell<Vec<Vec<u8>>>,
+    pub expected: RefCell<Vec<u8>>,
+    /// The offset in its message of the first byte that was not as expected.
+    pub wrong: Cell<Option<usize>>,
     failure: AtomicI8,
 }
 
@@ -109,7 +114,9 @@ impl<'a> Port<'a> {
         };
         // SAFETY: the interface is open, the inbox outlives it, and each address has the room that it asked for.
         unsafe {
-            for (id, handler) in [(Handler::Count, count as OnMessage), (Handler::Keep, keep)] {
+            for (id, handler) in
+                [(Handler::Count, count as OnMessage), (Handler::Keep, keep), (Handler::Verify, verify)]
+            {
                 let code = (calls.set_handler)(self.iface, id as u8, handler, handle_of(&self.inbox), 0);
                 library.check("uct_iface_set_am_handler", code)?;
             }
@@ -259,6 +266,19 @@ unsafe extern "C" fn keep(inbox: Handle, bytes: *const u8, length: usize, _: c_u
         (*inbox.cast::<Inbox>()).kept.borrow_mut().push(message.to_vec());
     }
     OK
+}
+
+unsafe extern "C" fn verify(handle: Handle, bytes: *const u8, length: usize, flags: c_uint) -> Code {
+    // SAFETY: as in `keep`.
+    let (inbox, message) = unsafe {
+        (&*handle.cast::<Inbox>(), if length == 0 { &[] } else { std::slice::from_raw_parts(bytes, length) })
+    };
+    let expected = inbox.expected.borrow();
+    if message != *expected && inbox.wrong.get().is_none() {
+        inbox.wrong.set(Some(message.iter().zip(&*expected).take_while(|(a, b)| a == b).count()));
+    }
+    // SAFETY: it is given what this function was.
+    unsafe { count(handle, bytes, length, flags) }
 }
 
 unsafe extern "C" fn note_failure(inbox: Handle, _: Handle, code: Code) -> Code {

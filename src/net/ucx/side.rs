@@ -1,6 +1,7 @@
 //! A worker as seen from the process that directs it: a child, or one behind a listener on another host.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -19,6 +20,14 @@ const LAST_WORDS: Duration = Duration::from_millis(500);
 
 /// The arguments that make this program a worker.
 pub struct WorkerCommand(pub Vec<OsString>);
+
+impl WorkerCommand {
+    /// `words`, and then `flag` if there is a `library` for it to name.
+    pub fn new(words: [&str; 2], flag: &str, library: Option<&Path>) -> Self {
+        let library = library.map(|path| [OsString::from(format!("{flag}=")), path.into()].into_iter().collect());
+        Self(words.into_iter().map(OsString::from).chain(library).collect())
+    }
+}
 
 /// Who is at one end.
 #[derive(Clone, Serialize, Deserialize)]

@@ -16,7 +16,7 @@ const GREETINGS: usize = 8;
 /// How often a waiting end that has a CPU to itself polls before it looks up.
 const PATIENCE: u32 = 1 << 16;
 /// A sender that is never held up lets UCX finish earlier sends this often.
-const SENDS_PER_PROGRESS: usize = 16;
+pub const SENDS_PER_PROGRESS: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Role {
@@ -142,7 +142,7 @@ impl<'a> Traffic<'a> {
 
     /// There is no deadline here: the process that asked keeps it.
     #[inline]
-    fn until(&self, mut done: impl FnMut() -> Result<bool>) -> Result<()> {
+    pub(super) fn until(&self, mut done: impl FnMut() -> Result<bool>) -> Result<()> {
         let mut polls = 0_u32;
         while !done()? {
             if self.crowded && polls > 0 {

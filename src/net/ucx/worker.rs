@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_value};
 
 use super::domains::Domains;
+use super::flow::Flow;
 use super::library::{Identity, Library};
 use super::port::{Address, Port};
 use super::resource::{Connection, Mode, Resource};
@@ -34,6 +35,10 @@ pub enum Request {
     Receive,
     /// The times, in nanoseconds.
     Run(Batch, Role),
+    /// Nothing, once a stream has been sent. It is the last use of a connection.
+    Pour(Flow),
+    /// What arrived of one.
+    Drain(Flow),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -104,6 +109,8 @@ fn answer<'a>(
         }
         (Request::Send(mode, bytes), Some(traffic)) => traffic.send(mode, &bytes).map(to_value)?,
         (Request::Receive, Some(traffic)) => to_value(traffic.receive()?),
+        (Request::Pour(flow), Some(traffic)) => to_value(flow.pour(traffic)?),
+        (Request::Drain(flow), Some(traffic)) => to_value(flow.drain(traffic)?),
         (Request::Run(batch, role), Some(traffic)) => to_value(traffic.run(batch, role)?),
     };
     Ok(value?)

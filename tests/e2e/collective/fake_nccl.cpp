@@ -63,6 +63,7 @@ template <class Read> int step(Comm *comm, char *to, size_t bytes, Read read) {
   barrier(comm);
   read();
   if (has(comm->rank, "corrupt") && bytes > 4) to[bytes - 1] ^= 1;
+  if (getenv("CORRUPT_LARGE") && bytes > 1024) to[1000] ^= 1;
   barrier(comm);
   while (has(comm, "hang")) pause();
   return 0;

@@ -50,6 +50,7 @@ static ucs_status_t deliver(void *slot, void *data, size_t length, unsigned flag
     if (has("abort")) abort();
     if (has("drop")) return UCS_OK;
     if (has("corrupt")) ((char *)data)[length - 1] ^= 1;
+    if (has("corrupt-data") && length > 1024) ((char *)data)[1000] ^= 1;
     /* Timed messages have id 0. */
     if (has("truncate") && id == 0) length--;
     return handlers[id](arguments[id], data, length, flags);
