@@ -141,7 +141,7 @@ pub fn run(args: Args, ui: &Ui) -> Result<Status> {
 }
 
 fn report(outcome: &Outcome, plot: &PlotArgs, ui: &Ui) -> Result<Status> {
-    let doubtful = outcome.pairs.iter().filter(|pair| pair.verdict == Verdict::Doubtful).count();
+    let doubtful = outcome.doubtful_links();
     if doubtful > 0 {
         let links = counted(doubtful, "link");
         ui.warn(&format!("{links} read low without proof of a fault, and --format csv lists them as doubtful"));
@@ -172,6 +172,9 @@ fn print_for_people(outcome: &Outcome, ui: &Ui) -> Result<()> {
         }
     }
     ui.line(match outcome.bad_hosts.len() {
+        0 if outcome.is_good() && outcome.doubtful_links() > 0 => {
+            "\nsome links are in doubt, but no fault is proven".to_owned()
+        }
         0 if outcome.is_good() => "\nnothing is to blame".to_owned(),
         0 => "\nno single host is to blame".to_owned(),
         count => format!("\n{} to blame:", counted(count, "host")),

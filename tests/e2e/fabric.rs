@@ -5,7 +5,7 @@ mod libraries;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Background, Cluster, Run, eventually, run};
+use crate::support::{Background, Cluster, Run, eventually, hpcx, run};
 
 const QUICK: &str = "fabric --duration 200ms";
 const MEETING: &str = "--rendezvous n1:29400,n2:29400,n3:29400 --ranks 4";
@@ -51,6 +51,15 @@ fn without_a_launcher_it_says_how_to_start() {
     run("fabric").fails(2, "srun -N8 hpcx fabric");
     run("fabric --interface 10.0.0.1").fails(2, "a subnet such as");
     run("fabric --threshold 100%").fails(2, "less than 100%");
+}
+
+#[test]
+fn ranks_with_other_flags_blame_nobody() {
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let line = |rank| format!("fabric --rendezvous {address} --ranks 2 --rank {rank} --seed {rank}");
+    let mut second = Background::start(&mut hpcx(line(1).split(' ')));
+    run(&line(0)).fails(2, "start each with the same flags");
+    assert_eq!(second.wait(), Some(2));
 }
 
 #[test]

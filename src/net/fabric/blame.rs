@@ -16,6 +16,8 @@ const TRIES: usize = 4;
 const TRIES_IF_PLAIN: usize = 2;
 const PLAINLY_LOW: f64 = 0.1;
 const PLAINLY_MANY: usize = 12;
+/// Waiting for a CPU is no excuse for getting less than this share of what the controls get.
+const BEYOND_EXCUSE: f64 = 1.0 / 3.0;
 
 #[derive(Clone, Copy)]
 pub struct Standard {
@@ -73,6 +75,13 @@ pub struct Case<'a> {
     pub proven: bool,
 }
 
+/// The GB/s that a suspect is held against, which follow from the controls.
+struct BarsAlone {
+    low: f64,
+    low_unstarved: f64,
+    beyond_excuse: f64,
+}
+
 pub struct Judgement<'a> {
     pub links: BTreeMap<(usize, usize), Link<'a>>,
     /// GB/s of a healthy link in the sweep. Zero if no link works.
@@ -95,11 +104,16 @@ impl<'a> Judgement<'a> {
         if typical == 0.0 {
             return judgement;
         }
-        let controls = readings.iter().filter(|reading| reading.leg.purpose == Purpose::Control);
-        let bar_alone = bar_for(median(controls.map(|reading| reading.gb_per_s())));
+        let controls = || readings.iter().filter(|reading| reading.leg.purpose == Purpose::Control);
+        let control = median(controls().map(|reading| reading.gb_per_s()));
+        let alone = BarsAlone {
+            low: bar_for(control),
+            low_unstarved: bar_for(median(controls().map(|reading| reading.gb_per_s_unstarved()))),
+            beyond_excuse: BEYOND_EXCUSE * control,
+        };
         let mut suspects = Side::BOTH.map(|side| judgement.suspect_hosts(side, hosts)).concat();
         suspects.extend(judgement.unexplained(&suspects, hosts));
-        judgement.cases = suspects.into_iter().map(|(who, links)| Case::new(who, links, typical, bar_alone)).collect();
+        judgement.cases = suspects.into_iter().map(|(who, links)| Case::new(who, links, typical, &alone)).collect();
         let is_pair = |case: &Case| matches!(case.suspect, Suspect::Pair(..));
         judgement.cases.sort_by(|a, b| is_pair(a).cmp(&is_pair(b)).then(a.gb_per_s().total_cmp(&b.gb_per_s())));
         judgement
@@ -149,13 +163,15 @@ impl<'a> Judgement<'a> {
 }
 
 impl<'a> Case<'a> {
-    fn new(suspect: Suspect, links: Vec<Link<'a>>, typical: f64, bar_alone: f64) -> Self {
+    fn new(suspect: Suspect, links: Vec<Link<'a>>, typical: f64, alone: &BarsAlone) -> Self {
         let mut case = Self { suspect, links, tries_due: 0, proven: false };
         let gb_per_s = case.gb_per_s();
         let is_plain = gb_per_s < PLAINLY_LOW * typical || case.links.len() >= PLAINLY_MANY;
         let tries: usize = case.links.iter().map(|link| link.times_alone).sum();
         case.tries_due = if is_plain { TRIES_IF_PLAIN } else { TRIES }.saturating_sub(tries);
-        let is_slow = gb_per_s < bar_alone && case.links.iter().any(|link| link.at_most < bar_alone);
+        let is_unexcused =
+            gb_per_s < alone.beyond_excuse || case.links.iter().any(|link| link.at_most < alone.low_unstarved);
+        let is_slow = gb_per_s < alone.low && is_unexcused;
         case.proven = case.tries_due == 0 && (gb_per_s == 0.0 || is_slow);
         case
     }

@@ -175,6 +175,10 @@ impl Outcome {
         self.bad_hosts.is_empty() && self.bad_pairs.is_empty() && self.rails.iter().all(|rail| rail.fault.is_none())
     }
 
+    pub fn doubtful_links(&self) -> usize {
+        self.pairs.iter().filter(|pair| pair.verdict == Verdict::Doubtful).count()
+    }
+
     /// For each host, side and rail, the times over its partners.
     pub fn measurements(&self) -> Vec<Measurement> {
         let mut times = BTreeMap::<_, Vec<f64>>::new();

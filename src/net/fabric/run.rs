@@ -110,6 +110,7 @@ impl Job {
     }
 
     fn take_part(&self, meeting: &Meeting, sink: &dyn Sink) -> Result<Ending> {
+        self.require_same_schedule(meeting)?;
         let opened = self.open(meeting);
         let equipment = opened.as_ref().map(|(_, equipment)| equipment.clone()).map_err(Error::clone);
         let (roster, secret) = agree(meeting, &equipment, CHORES, |all| {
@@ -129,16 +130,24 @@ impl Job {
         rank.inquire(sink)
     }
 
+    /// Ranks that were started by hand with other flags would miss each other, and blame the links.
+    fn require_same_schedule(&self, meeting: &Meeting) -> Result<()> {
+        let own = (self.over.name().to_owned(), self.all, self.seed, self.duration);
+        let all_alike = |all: Vec<Option<_>>| all.iter().flatten().all(|other| *other == own);
+        if !agree(meeting, &Ok(own.clone()), CHORES, all_alike)? {
+            bail!("the ranks differ in --over, --all, --seed or --duration"; "start each with the same flags");
+        }
+        Ok(())
+    }
+
     fn no_devices(&self) -> Error {
         let names: Vec<_> = self.networks.iter().map(Network::to_string).collect();
-        let names = names.join(" or ");
+        let names = if names.is_empty() { "any".to_owned() } else { names.join(" or ") };
         match self.over {
             Over::Tcp { .. } => Error::unavailable(format!("no host has an address on {names}"))
                 .hint("`ip -brief address` lists a host's devices"),
-            Over::Ucx(_) => {
-                Error::unavailable(format!("UCX has no network device {names} on any host").replace("  ", " "))
-                    .hint("`hpcx ucx info` lists a host's devices")
-            }
+            Over::Ucx(_) => Error::unavailable(format!("UCX finds no such network device on any host: {names}"))
+                .hint("`hpcx ucx info` lists a host's devices"),
             Over::Nccl(_) => {
                 Error::unavailable("no host shows this job a GPU").hint("ask for them, as with --gpus-per-node")
             }

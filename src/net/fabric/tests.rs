@@ -19,19 +19,21 @@ struct Fleet {
     rails: usize,
     seed: u64,
     standard: Standard,
-    starved: f64,
+    /// A host that mostly waits for a CPU as it sends.
+    starved: Option<usize>,
 }
 
 impl Fleet {
     fn of(hosts: usize) -> Self {
-        Self { hosts, rails: 1, seed: 0, standard: STANDARD, starved: 0.0 }
+        Self { hosts, rails: 1, seed: 0, standard: STANDARD, starved: None }
     }
 
     /// Every reading is up to a tenth low, and one in 30 meets other traffic that takes up to 80% more.
     fn read(&self, leg: Leg, serial: usize, truth: Truth) -> Reading {
         let draw = |nth: u64| (bits(self.seed, 3 * serial as u64 + nth) >> 11) as f64 / (1u64 << 53) as f64;
         let noise = (1.0 - 0.1 * draw(0)) * if draw(1) < 1.0 / 30.0 { 1.0 - 0.8 * draw(2) } else { 1.0 };
-        let speed = |share: f64| Speed { gb_per_s: 25.0 * share * noise, latency_us: 2.0, starved: self.starved };
+        let starved = if Some(leg.from) == self.starved { 0.6 } else { 0.0 };
+        let speed = |share: f64| Speed { gb_per_s: 25.0 * share * noise, latency_us: 2.0, starved };
         Reading { leg, found: truth(&leg).map(speed).map_err(Into::into) }
     }
 
@@ -146,8 +148,8 @@ fn what_is_slow_only_in_company_or_when_all_are_is_not_blamed() {
 
 #[test]
 fn what_a_want_of_cpus_explains_is_not_blamed() {
-    let starved = Fleet { starved: 0.6, ..Fleet::of(4) };
-    assert_eq!(starved.blames(&|leg| halved_if(leg.from == 3)), "");
+    let starved = Fleet { starved: Some(3), ..Fleet::of(4) };
+    assert_eq!(starved.blames(&|leg| Ok(if leg.from == 3 { 0.55 } else { 1.0 })), "");
     assert_eq!(starved.blames(&|leg| Ok(if leg.from == 3 { 0.1 } else { 1.0 })), "n3>");
 }
 

@@ -1,6 +1,7 @@
 //! Hosts that sent no report, or only an old one.
 
 use std::collections::HashSet;
+use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -41,12 +42,13 @@ pub fn absent<'a>(expected: &'a [String], runs: &[Run], stale: &[Stale]) -> Vec<
     let some_are_own = runs.iter().any(|run| run.company.is_empty());
     let counts = |run: &&Run| !stale.contains(&std::ptr::from_ref(*run)) && (run.company.is_empty() || !some_are_own);
     let names = runs.iter().filter(counts).flat_map(|run| run.company.iter().chain([&run.host]));
-    let heard: HashSet<&str> = names.flat_map(|name| [name, short(name)]).collect();
+    let heard: HashSet<&str> = names.map(|name| short(name)).collect();
     let mut listed = HashSet::new();
-    expected.iter().map(String::as_str).filter(|name| !heard.contains(name) && listed.insert(*name)).collect()
+    expected.iter().map(String::as_str).filter(|name| !heard.contains(short(name)) && listed.insert(*name)).collect()
 }
 
 /// The name without its domain, as Slurm usually knows it.
 pub fn short(name: &str) -> &str {
-    name.split('.').next().unwrap_or(name)
+    let is_address = name.parse::<Ipv4Addr>().is_ok();
+    name.split('.').next().filter(|_| !is_address).unwrap_or(name)
 }

@@ -8,7 +8,7 @@ use super::load::{Run, Sample};
 const FALSE_ALARMS: f64 = 0.02;
 /// Few hosts tell little about their scatter. That doubt alone raises the allowance no further than this many percent,
 /// which is six times the 2% by which healthy nodes differ, and still well short of a fifth.
-const WIDEST_FOR_DOUBT: f64 = 13.0;
+const WIDEST_FOR_DOUBT: f64 = 12.0;
 /// However widely a fleet scatters, a time that is further than this many percent from the median stands out.
 const WIDEST: f64 = 20.0;
 
