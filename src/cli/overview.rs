@@ -25,6 +25,7 @@ const GROUPS: &[(&str, &[Row])] = &[
     (
         "Test the network",
         &[
+            ("fabric", fabric::Args::augment_args),
             ("collective", collective::Args::augment_args),
             ("bcast", bcast::Args::augment_args),
             ("srcaddr", srcaddr::Args::augment_args),
