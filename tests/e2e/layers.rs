@@ -31,6 +31,7 @@ const RESERVED: &[(&str, &[&str], &str)] = &[
     (r"\b(set|remove)_var\(", &["process"], "add a row to process/environment.rs"),
     (r"\blibloading::|\bdlopen\(", &["process"], "use process::library"),
     (r"(Gz|Xz|Bz|zstd::)Decoder", &["input"], "use input::unpacked"),
+    (r"\berror\.(message|to_string\(\))\s*\.(contains|starts_with|ends_with)\(", &[], "give the error a Cause"),
 ];
 
 struct Source {
@@ -60,13 +61,14 @@ fn row_of(module: &str) -> usize {
 
 #[test]
 fn imports_point_down() {
-    let import = Regex::new(r"\bcrate::(\w+|\{)").unwrap();
+    let import = Regex::new(r"\bcrate::(\w+|\{[^}]*)").unwrap();
     let mut upward = BTreeSet::new();
     for Source { path, module, code } in sources() {
         for found in import.captures_iter(&code) {
-            if found[1] != module && row_of(&found[1]) <= row_of(&module) {
-                upward.insert(format!("{path} imports {}", &found[1]));
-            }
+            // Either one module, or a list of them in braces.
+            let names = found[1].split(',').filter_map(|item| item.trim_matches(['{', ' ', '\n']).split(':').next());
+            let above = names.filter(|name| !name.is_empty() && *name != module && row_of(name) <= row_of(&module));
+            upward.extend(above.map(|name| format!("{path} imports {name}")));
         }
     }
     assert!(upward.is_empty(), "{upward:#?}");

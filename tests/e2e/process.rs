@@ -223,6 +223,7 @@ fn a_limit_on_processes_is_lived_with_or_named() {
         "bcast --np 2 --size 8",
         "zmq ping --count 1",
         "zmq heartbeat --bind tcp://127.0.0.1:* --duration 1ms",
+        "collective allreduce --np 2 --size 8",
         "devices",
         "bandwidth --device cpu --sizes 1M:1M --trials 1",
         "synctest --device cpu --trials 1",

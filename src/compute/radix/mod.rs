@@ -101,7 +101,8 @@ fn sort_on_cpu<K: Word>(
     match shape.value_size {
         0 => cpu::sort(keys, &mut vec![(); shape.len], order, progress),
         4 => cpu::sort::<K, u32>(keys, cast_slice_mut(values), order, progress),
-        _ => cpu::sort::<K, u64>(keys, cast_slice_mut(values), order, progress),
+        8 => cpu::sort::<K, u64>(keys, cast_slice_mut(values), order, progress),
+        size => unreachable!("no type has {size} bytes"),
     }
 }
 

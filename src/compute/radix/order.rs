@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitXor, Shr};
 
 use bytemuck::Pod;
 
-use crate::data::DType;
+use crate::data::{DType, Width};
 
 /// The bits of a key of any type.
 pub trait Word:
@@ -85,9 +85,9 @@ impl Order {
 
     /// The float that has this ordinal.
     pub fn float_of(self, ordinal: u64) -> f64 {
-        match self.dtype.size() {
-            4 => f32::from_bits(self.key_of::<_, true>(ordinal as u32)).into(),
-            _ => f64::from_bits(self.key_of::<_, true>(ordinal)),
+        match self.dtype.width() {
+            Width::Four => f32::from_bits(self.key_of::<_, true>(ordinal as u32)).into(),
+            Width::Eight => f64::from_bits(self.key_of::<_, true>(ordinal)),
         }
     }
 }
