@@ -223,10 +223,12 @@ fn a_busy_gpu_skips_its_speeds_and_is_not_drained() {
 #[ignore = "needs python3, to build the stand-in driver"]
 fn a_link_that_stays_a_generation_down_fails_unless_its_slot_is_that_old() {
     let (node, down) =
-        (Node::new().slot("a0", "nvidia", true), "ELAPSED_US=100 NVML_GENERATION=5 NVML_GENERATION_NOW=4");
+        (Node::new().slot("a0", "nvidia", true), "ELAPSED_US=80 NVML_GENERATION=5 NVML_GENERATION_NOW=4");
     node.gpus(down, "--only pcie-bandwidth", 1).has("pcie-bandwidth", "fail", "generation 4 of 5 under load");
     node.0.write("sys/devices/port-a0/max_link_speed", "16.0 GT/s PCIe\n");
-    node.gpus(down, "--only pcie-bandwidth", 0);
+    node.gpus(down, "--only pcie-bandwidth", 0).has("pcie-bandwidth", "pass", "");
+    node.0.write("sys/devices/port-a0/vendor", "0x1b36\n");
+    node.gpus(down, "--only pcie-bandwidth", 0).has("pcie-bandwidth", "warn", "generation 4 of 5");
 }
 
 #[test]

@@ -43,6 +43,8 @@ fn all_of_a_saved_log_counts_in_any_of_its_forms() {
             node.host(flags, 1).has("kernel-log", "fail", "Xid 119 on 0000:9b:00: reset the GPU");
         }
     }
+    node.0.write("saved", GSP.replace(' ', "\u{a0}"));
+    node.host(flags, 1);
     let fallen = "[1.0] NVRM: The NVIDIA GPU 0000:29:00.0\n  NVRM: (PCI ID: 10de:2330) installed in this system has\n\
                   NVRM: fallen off the bus and is not responding to commands.";
     let piped = node.without_gpus("--only kernel-log --kernel-log - --brief").ran_with(fallen);

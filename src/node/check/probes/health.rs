@@ -24,22 +24,23 @@ use crate::spelling::counted;
 /// Corrected errors are harmless one by one; this many since the driver loaded are a pattern.
 const MANY_CORRECTED: u64 = 1000;
 
-/// One of NVML's numbered fields. `scope` is the link, for a field that each has.
-pub fn field(device: &Device, id: u32, scope: u32) -> Answer<u64> {
+/// NVML's numbered fields, each with its link if every link has one. None for those that the card or driver lacks.
+/// Asked together, they share their calls of the driver.
+pub fn fields(device: &Device, wanted: impl Iterator<Item = (u32, u32)>) -> Answer<Vec<Option<u64>>> {
     let ask = nvml_sym(device.nvml().lib().nvmlDeviceGetFieldValues.as_ref())?;
-    // SAFETY: zeroes are a valid field, and the one field outlives the call.
-    let field = unsafe {
-        let mut field = nvmlFieldValue_t { fieldId: id, scopeId: scope, ..zeroed() };
-        nvml_try(ask(device.handle(), 1, &mut field))?;
-        field
-    };
-    match FieldValueSample::try_from(field)?.value {
-        Ok(SampleValue::U32(value)) => Ok(value.into()),
-        Ok(SampleValue::U64(value)) => Ok(value),
+    // SAFETY: zeroes are a valid field.
+    let blank = |(id, link)| nvmlFieldValue_t { fieldId: id, scopeId: link, ..unsafe { zeroed() } };
+    let mut fields: Vec<_> = wanted.map(blank).collect();
+    // SAFETY: there are that many fields, and they outlive the call.
+    nvml_try(unsafe { ask(device.handle(), fields.len() as i32, fields.as_mut_ptr()) })?;
+    let number = |field| match FieldValueSample::try_from(field).and_then(|sample| sample.value) {
+        Ok(SampleValue::U32(value)) => Ok(Some(value.into())),
+        Ok(SampleValue::U64(value)) => Ok(Some(value)),
         Err(NvmlError::GpuLost) => Err(NvmlError::GpuLost),
         // Drivers differ in how they refuse a field that they do not know.
-        _ => Err(NvmlError::NotSupported),
-    }
+        _ => Ok(None),
+    };
+    fields.into_iter().map(number).collect()
 }
 
 /// How NVML wants the version of a struct spelt.
@@ -136,7 +137,8 @@ pub fn sram(Reading { device, .. }: &Reading) -> Answer {
 }
 
 pub fn recovery(Reading { device, .. }: &Reading) -> Answer {
-    Ok(match field(device, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, 0)? {
+    let action = fields(device, [(NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, 0)].into_iter())?[0];
+    Ok(match action.ok_or(NvmlError::NotSupported)? {
         0 => Pass.because("the driver asks for no recovery"),
         1 => Fail.because("the driver asks for a reset of the GPU"),
         2 => Fail.because("the driver asks for a reboot of the node"),

@@ -9,7 +9,7 @@ use nvml_wrapper_sys::bindings::field_id::*;
 use nvml_wrapper_sys::bindings::*;
 
 use super::Grade::{self, Fail, Pass, Skip, Warn};
-use super::health::field;
+use super::health::{fields, version};
 use super::{Answer, Finding, Reading, if_answerable};
 use crate::node::check::state::Counters;
 use crate::node::check::survey::Card;
@@ -58,13 +58,16 @@ pub fn pcie_width(Reading { site, device, card }: &Reading) -> Answer {
     Ok(finding.figure(lanes.into(), "lanes").expecting(Some(expected)))
 }
 
-/// The best generation that both the card and its slot have.
-pub fn best_generation(device: &Device, card: &Card, root: &Path) -> Option<u32> {
+/// The best generation that both the card and its slot have, and the grade of a link that stays below it.
+pub fn best_generation(device: &Device, card: &Card, root: &Path) -> Option<(u32, Grade)> {
     /// In GT/s.
     const SPEEDS: [f64; 6] = [2.5, 5.0, 8.0, 16.0, 32.0, 64.0];
-    let speed = port(root, card).and_then(|port| number::<f64>(&port, "max_link_speed"));
+    let of_card = device.max_pcie_link_gen().ok()?;
+    // Behind an emulated port, the real slot may well be an older one.
+    let Some(port) = port(root, card) else { return Some((of_card, Warn)) };
+    let speed = number::<f64>(&port, "max_link_speed");
     let of_slot = SPEEDS.iter().position(|&known| Some(known) == speed).map_or(u32::MAX, |index| index as u32 + 1);
-    Some(device.max_pcie_link_gen().ok()?.min(of_slot))
+    Some((of_card.min(of_slot), Fail))
 }
 
 /// One of a GPU's counts of errors.
@@ -112,22 +115,20 @@ pub fn nvlink_errors(reading: &Reading) -> Answer {
 /// `links` have a name and NVML's number.
 fn count_errors(Reading { site, device, card }: &Reading, table: &[Counter], links: &[(String, u32)]) -> Answer {
     let (mut counters, mut findings) = (Counters::new(), Vec::new());
-    for &Counter { field: id, what, many, rise: of_a_rise } in table {
-        for (link, scope) in links {
-            // What one link lacks, all do.
-            let Some(count) = if_answerable(field(device, id, *scope))? else { break };
-            let name = format!("{} {link} {what}", card.uuid);
-            let rise = site.settings.state.rise(&name, count);
-            match rise.filter(|rise| of_a_rise > Pass || rise.by as f64 >= many as f64 * rise.hours.max(1.0)) {
-                Some(rise) => {
-                    findings
-                        .push(of_a_rise.max(Warn).because(format!("{link} {what}: {} since the last run", rise.by)));
-                }
-                None if count >= many => findings.push(Warn.because(format!("{link} {what}: {count} in all"))),
-                None => {}
+    let wanted = || table.iter().flat_map(|counter| links.iter().map(move |link| (counter, link)));
+    let counts = fields(device, wanted().map(|(counter, link)| (counter.field, link.1)))?;
+    for ((&Counter { what, many, rise: of_a_rise, .. }, (link, _)), count) in wanted().zip(counts) {
+        let Some(count) = count else { continue };
+        let name = format!("{} {link} {what}", card.uuid);
+        let rise = site.settings.state.rise(&name, count);
+        match rise.filter(|rise| of_a_rise > Pass || rise.by as f64 >= many as f64 * rise.hours.max(1.0)) {
+            Some(rise) => {
+                findings.push(of_a_rise.max(Warn).because(format!("{link} {what}: {} since the last run", rise.by)));
             }
-            counters.insert(name, count);
+            None if count >= many => findings.push(Warn.because(format!("{link} {what}: {count} in all"))),
+            None => {}
         }
+        counters.insert(name, count);
     }
     if counters.is_empty() {
         return Err(NvmlError::NotSupported);
@@ -211,8 +212,7 @@ fn fabric(device: &Device) -> Answer<(u8, nvmlReturn_t, u32)> {
     // whose struct is the start of the larger one.
     unsafe {
         if let Ok(ask) = &library.nvmlDeviceGetGpuFabricInfoV {
-            let mut info =
-                nvmlGpuFabricInfoV_t { version: super::health::version::<nvmlGpuFabricInfo_v2_t>(2), ..zeroed() };
+            let mut info = nvmlGpuFabricInfoV_t { version: version::<nvmlGpuFabricInfo_v2_t>(2), ..zeroed() };
             nvml_try(ask(device.handle(), &mut info))?;
             return Ok((info.state, info.status, info.healthMask));
         }

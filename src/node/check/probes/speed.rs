@@ -153,9 +153,9 @@ pub fn pcie_bandwidth(&Bench { gpu, settings, card, .. }: &Bench) -> Result<Find
         let measurements = health::watching(card, Duration::from_millis(20), &mut look, copy)?;
         let finding = LINK.judge(measurements, &gb_per_s, peak, &settings.baseline);
         Ok(match reached.zip(best) {
-            Some((reached, best)) if reached < best => {
+            Some((reached, (best, grade))) if reached < best => {
                 let reason = format!("the link stays at generation {reached} of {best} under load; {}", finding.reason);
-                Finding { status: Grade::Fail, reason, ..finding }
+                Finding { status: grade.max(finding.status), reason, ..finding }
             }
             _ => finding,
         })

@@ -129,7 +129,8 @@ impl Digest {
             self.starts_as_binary |= self.lines == 0 && memchr(0, &block[..block.len().min(512)]).is_some();
             self.lines += block.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).count();
             for line in lines_with(&triggers, block) {
-                self.take(&String::from_utf8_lossy(line), window);
+                // A log that was pasted from a ticket has no-break spaces.
+                self.take(&String::from_utf8_lossy(line).replace('\u{a0}', " "), window);
             }
             true
         })

@@ -60,7 +60,7 @@ pub fn fault(line: &str, nearby: Option<&str>) -> Option<Fault> {
 
 /// One of which every line that is a fault has.
 pub fn trigger_words() -> Vec<&'static str> {
-    let mut words: Vec<&str> = RULES.iter().map(|rule| rule.0[0]).chain(["Xid (", "NVRM"]).collect();
+    let mut words: Vec<&str> = RULES.iter().map(|rule| rule.0[0]).chain(["Xid", "NVRM"]).collect();
     words.sort();
     words.dedup();
     words
