@@ -1,8 +1,7 @@
 //! The one error type, and the exit statuses that errors and answers map to.
 
-use std::any::Any;
 use std::fmt::{self, Display};
-use std::io;
+use std::{io, iter};
 
 use nix::errno::Errno;
 use serde::{Deserialize, Serialize};
@@ -114,9 +113,7 @@ impl Display for Error {
 
 impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(cause: E) -> Self {
-        let any: &dyn Any = &cause;
-        let of_io = || any.downcast_ref().and_then(io::Error::raw_os_error).map(Errno::from_raw);
-        let (limit, typed) = match any.downcast_ref().copied().or_else(of_io) {
+        let (limit, typed) = match errno_behind(&cause) {
             Some(Errno::EFBIG) => (Ulimit::FileSize, Cause::ProcessLimit),
             Some(Errno::EMFILE) => (Ulimit::OpenFiles, Cause::ProcessLimit),
             Some(Errno::ENOMEM) => (Ulimit::AddressSpace, Cause::HostMemory),
@@ -125,6 +122,14 @@ impl<E: std::error::Error + 'static> From<E> for Error {
         let limit = limit.in_force().map(|limit| format!("; {limit}")).unwrap_or_default();
         Self::new(format!("{cause}{limit}")).because(typed)
     }
+}
+
+/// The system's error, also where a library has wrapped it in one of its own.
+fn errno_behind(error: &(dyn std::error::Error + 'static)) -> Option<Errno> {
+    iter::successors(Some(error), |&error| error.source()).find_map(|error| {
+        let of_io = || error.downcast_ref().and_then(io::Error::raw_os_error).map(Errno::from_raw);
+        error.downcast_ref().copied().or_else(of_io)
+    })
 }
 
 /// Puts what was being done in front of an error's message, keeping its status, hint and cause.

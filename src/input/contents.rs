@@ -56,12 +56,12 @@ impl Contents {
             }
             require_memory(metadata.len().into(), "reading it")?;
         }
-        Self::read(Patient(file))
+        Self::read(file)
     }
 
     /// Reads to the end, refusing what does not fit in memory.
-    pub fn read(mut reader: impl Read) -> Result<Self> {
-        let mut bytes = Vec::new();
+    pub fn read(reader: impl Read) -> Result<Self> {
+        let (mut reader, mut bytes) = (Patient(reader), Vec::new());
         loop {
             let step = (bytes.len() / 4).max(1 << 20);
             require_memory(step as u128, format_args!("reading on past {} bytes", bytes.len()))?;

@@ -2,8 +2,9 @@
 
 use std::io;
 use std::sync::{OnceLock, RwLock, mpsc};
-use std::thread::{self, JoinHandle, Scope, ScopedJoinHandle};
+use std::thread::{self, Builder, JoinHandle, Scope, ScopedJoinHandle};
 
+use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use nix::unistd::gettid;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
@@ -24,7 +25,7 @@ fn available() -> usize {
 }
 
 pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
-    thread::Builder::new().spawn(work).map_err(refusal).context("cannot start a thread")
+    started(Builder::new().spawn(work))
 }
 
 /// The scope waits for the threads that did start, so they must not wait for one that did not.
@@ -32,7 +33,11 @@ pub fn spawn_scoped<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Result<ScopedJoinHandle<'scope, T>> {
-    thread::Builder::new().spawn_scoped(scope, work).map_err(refusal).context("cannot start a thread")
+    started(Builder::new().spawn_scoped(scope, work))
+}
+
+fn started<H>(handle: io::Result<H>) -> Result<H> {
+    handle.map_err(refusal).context("cannot start a thread")
 }
 
 /// Why a thread or a process did not start. The system says only "try again", whichever limit was met.
@@ -76,12 +81,20 @@ pub fn start_pool(asked: Option<usize>, sink: &dyn Sink) -> Result<()> {
 
 /// Sees that `count` more threads can start, ahead of a library that aborts when one of its own cannot.
 pub fn require_threads(count: usize) -> Result<()> {
-    let ids = together(count, |_| gettid(), || Ok(()))?.0;
+    let ids = together_as(like_a_library, count, |_| gettid(), || Ok(()))?.0;
     // A thread counts against the limit a little longer than it takes to join it.
     while ids.iter().any(|id| std::fs::exists(format!("/proc/self/task/{id}")).unwrap_or(false)) {
         thread::yield_now();
     }
     Ok(())
+}
+
+/// A C library's threads get stacks of `ulimit -s`, most often four times the size of Rust's.
+fn like_a_library() -> Builder {
+    match getrlimit(Resource::RLIMIT_STACK) {
+        Ok((bytes, _)) if bytes != RLIM_INFINITY => Builder::new().stack_size(bytes as usize),
+        _ => Builder::new(),
+    }
 }
 
 /// Runs `follow` on each of `count` new threads and `lead` on this one. Unless all of them start, nothing runs.
@@ -90,12 +103,23 @@ pub fn together<F: Send, L>(
     follow: impl Fn(usize) -> F + Sync,
     lead: impl FnOnce() -> Result<L>,
 ) -> Result<(Vec<F>, L)> {
+    together_as(Builder::new, count, follow, lead)
+}
+
+fn together_as<F: Send, L>(
+    builder: fn() -> Builder,
+    count: usize,
+    follow: impl Fn(usize) -> F + Sync,
+    lead: impl FnOnce() -> Result<L>,
+) -> Result<(Vec<F>, L)> {
     let all_started = RwLock::new(false);
     thread::scope(|scope| {
         let mut gate = all_started.write().expect("a panic ends the process");
         let (all_started, follow) = (&all_started, &follow);
-        let start =
-            |index| spawn_scoped(scope, move || all_started.read().is_ok_and(|all| *all).then(|| follow(index)));
+        let start = |index| {
+            let work = move || all_started.read().is_ok_and(|all| *all).then(|| follow(index));
+            started(builder().spawn_scoped(scope, work))
+        };
         let followers = (0..count).map(start).collect::<Result<Vec<_>>>()?;
         *gate = true;
         drop(gate);

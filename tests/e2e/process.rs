@@ -140,6 +140,20 @@ fn streams_that_do_not_block_are_waited_for() {
 }
 
 #[test]
+fn a_report_on_a_stdin_that_does_not_block_is_waited_for() {
+    let (scratch, (stdin, mut feed)) = (Scratch::new(), io::pipe().unwrap());
+    let report = scratch.run("warpsum --n 1K --trials 1 --device cpu --json").ok().to_owned();
+    scratch.write("before.json", &report);
+    set_blocking(&stdin, false);
+    let child = scratch.command("compare before.json -").stdin(stdin).stdout(Stdio::null()).spawn().unwrap();
+    eventually("it finds nothing to read", || is_asleep(&child));
+    std::thread::sleep(Duration::from_millis(300));
+    feed.write_all(report.as_bytes()).unwrap();
+    drop(feed);
+    assert!(ended(child).success());
+}
+
+#[test]
 fn a_terminal_gets_a_key_escaped_and_a_pipe_gets_it_whole() {
     let scratch = Scratch::new();
     scratch.write("keys.csv", "key,n\na\x1b[2J\u{9b}b,1\n");
@@ -165,9 +179,29 @@ fn a_limit_on_the_size_of_files_is_named() {
         command.stdout(File::create(scratch.dir().join("out")).unwrap());
         limit(&mut command, Resource::RLIMIT_FSIZE, 1024).ran().fails(2, "`ulimit -f` allows 1024 bytes");
     }
+    // The first bytes of an archive are written by its library, which wraps the error.
+    let mut command = scratch.command("radix sort keys.txt -o sorted.npz");
+    limit(&mut command, Resource::RLIMIT_FSIZE, 0).ran().fails(2, "`ulimit -f` allows 0 bytes");
     assert_eq!(fs::read_dir(scratch.dir()).unwrap().count(), 2);
     let line = "bcast --np 2 --size 64K";
     works_or_names(&limit(&mut scratch.command(line), Resource::RLIMIT_FSIZE, 1024).ran(), "`ulimit -f`", line);
+}
+
+#[test]
+#[ignore = "needs UCX"]
+fn a_limit_on_the_size_of_files_is_named_for_shared_memory() {
+    let scratch = Scratch::new();
+    let mut command = scratch.command("ucx hello -t posix");
+    limit(&mut command, Resource::RLIMIT_FSIZE, 1024).ran().fails(2, "`ulimit -f` allows 1024 bytes");
+}
+
+#[test]
+fn the_stacks_of_zeromq_count_against_a_limit_on_memory() {
+    let (scratch, line) = (Scratch::new(), "zmq ping --count 1");
+    for mebibytes in (8..64).step_by(4) {
+        let mut command = scratch.command(line);
+        works_or_names(&limit(&mut command, Resource::RLIMIT_DATA, mebibytes << 20).ran(), "`ulimit -d`", line);
+    }
 }
 
 #[test]

@@ -17,8 +17,9 @@ use super::abi::{
 use super::domains::Domains;
 use super::library::Library;
 use super::progress::Progress;
-use super::resource::{Abilities, Connection, HEADER, Mode, Resource};
+use super::resource::{Abilities, Connection, HEADER, Kind, Mode, Resource};
 use crate::error::{Cause, Error, Result, bail};
+use crate::ulimit::Ulimit;
 
 /// What the receiver does with a message. The discriminant is its active-message id.
 #[derive(Clone, Copy)]
@@ -91,7 +92,7 @@ impl<'a> Port<'a> {
             library.check("uct_md_iface_config_read", code)?;
             let code = (calls.iface_open)(domain, domains.worker, &params, config, &mut iface);
             (calls.config_release)(config);
-            library.check("uct_iface_open", code)?;
+            library.check("uct_iface_open", code).map_err(|error| with_file_limit(error, resource))?;
             library.check("uct_iface_query", (calls.iface_query)(iface, &mut *attr))?;
         }
         let abilities = Abilities::new(&attr);
@@ -244,6 +245,16 @@ impl Drop for Port<'_> {
             }
             (self.library.calls.iface_close)(self.iface);
         }
+    }
+}
+
+/// UCX's status does not say that a limit was met, so one that may have been is named.
+fn with_file_limit(error: Error, resource: &Resource) -> Error {
+    match Ulimit::FileSize.in_force() {
+        Some(limit) if resource.kind != Kind::Network => {
+            error.hint(format!("UCX may keep shared memory in files, and {limit}"))
+        }
+        _ => error,
     }
 }
 
