@@ -71,6 +71,11 @@ pub fn shared_sort_bytes(shape: Shape, threads: usize) -> usize {
     threads * (4 * cells + shape.key_size().max(shape.value_size) * items)
 }
 
+/// What a GPU must have to split such items: the room of a big bucket, which no other kernel exceeds.
+pub fn least_shared_bytes(shape: Shape) -> usize {
+    shared_sort_bytes(shape, BIG_FINISH_THREADS) + STATIC_BYTES
+}
+
 /// The most items that one round brings into big buckets of this many threads.
 pub fn most_in_one_round(shape: Shape, big_threads: usize) -> usize {
     MOST_BINS * big_threads * shape.by_width(FINISH_ITEMS) * BIG_FILL_PERCENT / 100

@@ -20,9 +20,7 @@ use tuning::{FINISH_ITEMS, FINISH_THREADS, Findings, KeyOrder, MOST_BINS, Route,
 
 const WARP: usize = 32;
 const ALIGNMENT: usize = 256;
-/// A GPU with less shared memory than this sorts by passes alone.
-const SPLITTING_SHARED_BYTES: usize = 96 << 10;
-/// So do longer arrays than this, as the other kernels count in 32 bits.
+/// Longer arrays than this are sorted by passes, as the other kernels count in 32 bits.
 const MOST_SPLIT: usize = 3 << 30;
 
 /// Keys and their values, as bytes. Keys alone have no bytes of values.
@@ -102,20 +100,20 @@ pub struct Sorter<'a> {
     mailbox: Pinned<Mail>,
     /// Follows the last kernel that writes to the mailbox.
     posted: Event,
-    may_split: bool,
+    /// What a block of the GPU may have.
+    shared_bytes: usize,
 }
 
 impl<'a> Sorter<'a> {
     /// `scratch` has [`Shape::scratch_bytes`].
     pub fn new(gpu: &'a Gpu, scratch: Span<'a, u8>) -> Result<Self> {
-        let may_split = gpu.info.shared_bytes >= SPLITTING_SHARED_BYTES;
-        Ok(Self { gpu, scratch, mailbox: gpu.pinned(1)?, posted: gpu.event()?, may_split })
+        Ok(Self { gpu, scratch, mailbox: gpu.pinned(1)?, posted: gpu.event()?, shared_bytes: gpu.info.shared_bytes })
     }
 
     /// As on a GPU with little shared memory.
     #[cfg(test)]
     pub(super) fn by_passes_alone(self) -> Self {
-        Self { may_split: false, ..self }
+        Self { shared_bytes: 48 << 10, ..self }
     }
 
     /// Queues a stable sort of keys and values, in rising order, and waits for nothing.
@@ -130,7 +128,7 @@ impl<'a> Sorter<'a> {
     /// Returns where the result will be: in `items`, or else in the scratch.
     pub(super) fn sort(&mut self, items: Arrays<'a>, order: Order) -> Result<Arrays<'a>> {
         let Some(task) = self.task(items, order) else { return Ok(items) };
-        if task.shape.len > MOST_SPLIT || !self.may_split {
+        if task.shape.len > MOST_SPLIT || self.shared_bytes < finish::least_shared_bytes(task.shape) {
             self.sort_by_passes(task)
         } else if short::takes(task.shape) {
             short::sort(self.gpu, task)

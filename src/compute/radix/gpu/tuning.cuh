@@ -5,7 +5,7 @@
 constexpr u32 FINISH_THREADS = 256;
 constexpr u32 BIG_FINISH_THREADS = 512;
 constexpr u32 HUGE_FINISH_THREADS = 1024;
-constexpr u32 MOST_TIED = 6;
+constexpr u32 MOST_TIED = 8;
 constexpr u32 FINISH_ITEMS[2] = {23, 17};
 constexpr u32 FINISH_CELLS[2] = {20, 12};
 constexpr u32 MOST_BINS = 256;

@@ -12,8 +12,8 @@ pub const FINISH_THREADS: usize = 256;
 pub const BIG_FINISH_THREADS: usize = 512;
 /// Or four times, for 32-bit keys, where the GPU has the shared memory and that saves a round.
 pub const HUGE_FINISH_THREADS: usize = 1024;
-/// A stable finish sorts by the keys' leading bits, and one thread then orders up to this many that share them.
-pub const MOST_TIED: usize = 6;
+/// A stable finish sorts by the keys' leading bits, and then orders up to this many that share them by counting.
+pub const MOST_TIED: usize = 8;
 /// Keys for each thread: the most that leave four blocks to a multiprocessor. Odd, to keep windows in different banks.
 pub const FINISH_ITEMS: [usize; 2] = [23, 17];
 /// Counters for each thread, about one a key. 12 and 20 keep their vectors in different banks.

@@ -1,5 +1,6 @@
 // Finishes big buckets of 32-bit keys with a whole multiprocessor each.
 #include "finish.cuh"
+#include "stable_finish.cuh"
 
 extern "C" __global__ void __launch_bounds__(HUGE_FINISH_THREADS, 1)
     finish_alone(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder order, Spellings spellings) {
@@ -9,5 +10,5 @@ extern "C" __global__ void __launch_bounds__(HUGE_FINISH_THREADS, 1)
 
 extern "C" __global__ void __launch_bounds__(HUGE_FINISH_THREADS, 1)
     finish_stably(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder, Spellings) {
-  StableFinish<HUGE_FINISH_THREADS, u32>::sort(route, buckets[blockIdx.x], stored);
+  finish_bucket_stably<HUGE_FINISH_THREADS, u32>(route, buckets[blockIdx.x], stored);
 }

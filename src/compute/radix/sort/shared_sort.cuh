@@ -196,14 +196,18 @@ template <u32 THREADS, class K> struct SharedSort {
     }
   }
 
-  // Leaves the `len` numbers, which lie from `low` to `high`, in order at `staged()`. The counters must be clear.
-  static INLINE void sort(const K (&number)[ITEMS], u32 len, K low, K high) {
-    Longest longest = stage_by_cell(number, len, Cells(low, high - low));
+  // Finishes what `stage_by_cell` began.
+  static INLINE void sort_cells(u32 len, Longest longest) {
     do {
       sort_windows(len);
       if (longest != Longest::Short && !windows_overlap(len)) return;
       if (longest == Longest::Crowded) return merge_windows(len);
       sort_seams(len);
     } while (longest == Longest::Long);
+  }
+
+  // Leaves the `len` numbers, which lie from `low` to `high`, in order at `staged()`. The counters must be clear.
+  static INLINE void sort(const K (&number)[ITEMS], u32 len, K low, K high) {
+    sort_cells(len, stage_by_cell(number, len, Cells(low, high - low)));
   }
 };

@@ -1,8 +1,8 @@
 // The kernels that keep equal keys in their order, for the `Key` of the file that includes this.
 // They take the same arguments as those of alone.cuh, but keys stay as they were given, and so need no spelling.
 #pragma once
-#include "finish.cuh"
 #include "move.cuh"
+#include "stable_finish.cuh"
 
 extern "C" __global__ void __launch_bounds__(TILE_THREADS, 2) move(Route route, KeyOrder stored, Round round) {
   move_stably<Key>(route, stored, round);
@@ -10,12 +10,12 @@ extern "C" __global__ void __launch_bounds__(TILE_THREADS, 2) move(Route route, 
 
 extern "C" __global__ void __launch_bounds__(FINISH_THREADS, 4)
     finish(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder, Spellings) {
-  StableFinish<FINISH_THREADS, Key>::sort(route, buckets[blockIdx.x], stored);
+  finish_bucket_stably<FINISH_THREADS, Key>(route, buckets[blockIdx.x], stored);
 }
 
 extern "C" __global__ void __launch_bounds__(BIG_FINISH_THREADS, 2)
     finish_big(Route route, const Bucket *buckets, KeyOrder stored, KeyOrder, Spellings) {
-  StableFinish<BIG_FINISH_THREADS, Key>::sort(route, buckets[blockIdx.x], stored);
+  finish_bucket_stably<BIG_FINISH_THREADS, Key>(route, buckets[blockIdx.x], stored);
 }
 
 template <class T> INLINE void copy_run(u64 column, u64 to_column, Run run) {

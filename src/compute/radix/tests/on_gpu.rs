@@ -82,10 +82,12 @@ fn gpu_agrees_on_mixtures_that_take_a_round() {
 #[ignore = "needs a GPU"]
 fn gpu_orders_pairs_that_tie_in_their_leading_bits() {
     let device = gpu();
-    for alike in [2, 5, 40] {
+    for alike in [2, 7, 12, 60] {
         let key = |at: u64| (random::mix(at % (42_000 / alike)) & !0xF | random::mix(at) & 0xF) as u32;
         agrees(&device, &random::generate(42_000, key).unwrap(), false);
     }
+    let key = |at: u64| random::mix(at % 500) ^ (random::mix(at) & 0x1_0000_0001);
+    agrees(&device, &random::generate(42_000, key).unwrap(), true);
 }
 
 #[test]
