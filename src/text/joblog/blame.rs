@@ -4,8 +4,8 @@
 
 use super::case::Case;
 use super::faults::{Fault, GPU_ERROR, NODE_FAILURE, Role, Topic, fault};
-use super::finding::{Finding, Weight, sole};
-use super::symptoms::{CANCELLED, EXCEPTION, EXITED, KILLED, SIGNAL};
+use super::finding::{Finding, Place, Weight, sole};
+use super::symptoms::{CANCELLED, EXCEPTION, EXITED, KILLED, MISMATCH, SIGNAL};
 use super::verdict::Verdict;
 use super::{hang, network};
 
@@ -98,16 +98,33 @@ impl<'a> Case<'a> {
         verdict.host = verdict.host.or_else(|| self.logs.roster.only_host());
         verdict.drain |= first.fault.drains && verdict.host.is_some();
 
-        let is_its = |other: &&Finding| verdict.rank.is_some() && other.who.rank == verdict.rank;
-        let says_more = |other: &&Finding| other.role() <= Role::Exit && other.fault != first.fault;
-        let sequel = self.failures.iter().copied().filter(is_its).find(says_more);
-        let more: Vec<_> =
-            sequel.into_iter().chain(self.events.supporting(&verdict)).map(|other| &other.place).collect();
+        if *first.fault == MISMATCH {
+            verdict = hang::blame_odd_rank(verdict, &culprits, &self.logs.roster);
+        }
+        let more = self.corroboration(first, &verdict);
         verdict.evidence.extend(more);
         if first.role() == Role::Crash && ![&KILLED, &EXCEPTION].contains(&first.fault) {
             verdict.evidence.extend(self.last_words(first, verdict.rank));
         }
         verdict
+    }
+
+    /// Other lines that show the same: who the culprit is, how it ended, an earlier warning, and the kernel's view.
+    fn corroboration(&self, first: &Finding, verdict: &Verdict) -> Vec<&'a Place> {
+        let is_culprits = |other: &&Finding| match verdict.rank {
+            Some(rank) => other.who.rank == Some(rank),
+            None => first.who.host.is_none() && verdict.host.is_some() && other.who.host == verdict.host,
+        };
+        let its = || self.failures.iter().copied().filter(is_culprits).filter(|other| other.place != first.place);
+        let again = its().find(|other| other.fault == first.fault);
+        let end = its().find(|other| other.fault != first.fault && other.role() <= Role::Exit);
+        let warning = self
+            .logs
+            .findings
+            .iter()
+            .find(|other| other.fault == first.fault && other.weight == Weight::Warning && !other.of_system);
+        let own = [again, end, warning].into_iter().flatten();
+        own.chain(self.events.supporting(verdict)).map(|other| &other.place).collect()
     }
 
     /// A line without a prefix is that of the one process that ended badly by itself.

@@ -116,9 +116,10 @@ pub const BAD_ADDRESS: Fault = fault(Reason, "gpu-bad-address",
 #[rustfmt::skip]
 pub const HOST_MEMORY: Fault = fault(Reason, "host-oom", "The host or the job's share of it ran out of memory.",
     "Ask for more memory (--mem, or the container's limit), or run fewer ranks or data-loader workers on a host.",
-    &[("Killed process ", r"Killed process (?<pid>\d+)"), ("oom-kill:constraint", r",pid=(?<pid>\d+)"),
+    &[("Killed process ", r"Killed process (?<pid>\d+)"), 
       ("oom-kill event", ""), ("oom_kill event", ""), ("Exceeded job memory limit", ""), ("exceeded memory limit (", ""),
-      (": Out Of Memory", r"error: (?<host>[^\s:]+): tasks? (?<tasks>[\d,-]+): Out"), ("OOMKilled", ""),
+      (": Out Of Memory", r"error: (?<host>[^\s:]+): tasks? (?<tasks>[\d,-]+): Out"),
+      ("OOMKilled", r"OOMKilled(?:$|\s|\)|\x22,|\x22?: true)"),
       ("due to the node running low on memory", ""), ("TERM_MEMLIMIT", ""), ("job killed: mem", "")],
 ).about(Killed);
 

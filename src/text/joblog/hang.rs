@@ -203,3 +203,16 @@ fn silent<'a>(waits: &[&Finding], victims: &BTreeSet<u32>, first: &'a Finding, r
         [of_silent_hosts, silent].into_iter().find(|ranks| is_one_host(ranks) && ranks.len() <= heard.len())?;
     Some(Verdict { certain: false, ..late(&suspects, how, first, roster) })
 }
+
+/// Where every rank says with which other it disagrees, the one that most of them name.
+pub fn blame_odd_rank<'a>(verdict: Verdict<'a>, complaints: &[&Finding], roster: &Roster) -> Verdict<'a> {
+    let mut times_named: BTreeMap<u32, usize> = BTreeMap::new();
+    for rank in complaints.iter().filter_map(|complaint| complaint.peer.as_ref()?.parse().ok()) {
+        *times_named.entry(rank).or_default() += 1;
+    }
+    match times_named.into_iter().find(|&(_, times)| times > 1 && 2 * times > complaints.len()) {
+        Some((rank, _)) => verdict.blaming_ranks(&[rank], roster),
+        // The rank that notices a mismatch need not be the one that differs.
+        None => verdict.blaming_ranks(&[], roster),
+    }
+}

@@ -131,7 +131,8 @@ impl<'a> Events<'a> {
     fn verdict(&self, event: &'a Finding, failures: &[&'a Finding]) -> Verdict<'a> {
         let hit: Vec<&Finding> = failures.iter().copied().filter(|failure| could_follow_from(failure, event)).collect();
         let mut verdict = Verdict::new(event.fault, "", [event]).blaming(&hit);
-        verdict.evidence.extend(hit.iter().min_by_key(|failure| failure.role()).map(|failure| &failure.place));
+        let gravest = hit.iter().min_by_key(|failure| failure.role());
+        verdict.evidence.extend(hit.first().into_iter().chain(gravest).map(|failure| &failure.place));
         verdict.host = event.who.host.clone().or(verdict.host).or_else(|| self.roster.only_host());
         let on_gpu = || self.roster.rank_on_gpu(verdict.host.as_ref()?, event.xid.as_ref()?.address.as_ref()?);
         verdict.rank = on_gpu().or(event.who.rank).or(verdict.rank);

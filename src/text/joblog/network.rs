@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Finding, sole};
-use super::roster::Roster;
+use super::roster::{Interface, Roster};
 use super::symptoms::{PORT_DOWN, RETRIES, UNREACHABLE};
 use super::verdict::Verdict;
 
 /// Interfaces that lead to no other host.
 const PRIVATE_INTERFACES: [&str; 7] = ["lo", "docker", "virbr", "veth", "br-", "cni", "usb"];
+const DOCKERS_BRIDGE: &str = "172.17.0.1";
 
 /// `failures` are the job's findings of the network, of which there is one at least.
 pub fn explain<'a>(failures: &[&'a Finding], roster: &Roster) -> Verdict<'a> {
@@ -58,16 +59,16 @@ fn common_end(failures: &[&Finding], roster: &Roster) -> Option<(String, usize)>
 
 /// A peer's address is on an interface such as docker's bridge.
 fn wrong_interface<'a>(failures: &[&'a Finding], roster: &Roster) -> Option<Verdict<'a>> {
-    let is_private = |name: &str| PRIVATE_INTERFACES.iter().any(|start| name.starts_with(start));
-    let private: Vec<_> = roster.interfaces.iter().filter(|(_, (_, name))| is_private(name)).collect();
-    let Some((_, (address, name))) = private.first().filter(|_| roster.interfaces.len() > 1) else {
-        let is_local =
-            |peer: &str| peer.starts_with("127.") || peer.starts_with("172.17.0.1") || peer.starts_with("169.254.");
-        let finding = failures.iter().find(|finding| finding.peer.as_deref().is_some_and(is_local))?;
-        let what = format!(": a rank gave out {}, an address that leads to no other host", finding.peer.as_ref()?);
-        return Some(Verdict::new(&UNREACHABLE, &what, [*finding]));
-    };
-    let what = format!(": NCCL chose the interface {name} ({address}), which leads to no other host");
-    let host = sole(private.iter().map(|(host, _)| (*host).clone()));
-    Some(Verdict { host, ..Verdict::new(&UNREACHABLE, &what, [failures[0]]) })
+    let is_private = |interface: &&Interface| PRIVATE_INTERFACES.iter().any(|start| interface.name.starts_with(start));
+    let is_one_host = sole(roster.interfaces.iter().map(|interface| &interface.host)).is_some();
+    let private: Vec<&Interface> = roster.interfaces.iter().filter(is_private).collect();
+    if let Some(Interface { name, address, .. }) = private.first().filter(|_| !is_one_host) {
+        let what = format!(": NCCL chose the interface {name} ({address}), which leads to no other host");
+        let host = sole(private.iter().map(|interface| interface.host.clone()));
+        return Some(Verdict { host, ..Verdict::new(&UNREACHABLE, &what, [failures[0]]) });
+    }
+    let is_local = |peer: &str| peer.starts_with("127.") || peer.starts_with("169.254.") || peer == DOCKERS_BRIDGE;
+    let finding = failures.iter().find(|finding| finding.peer.as_deref().is_some_and(is_local))?;
+    let what = format!(": a rank gave out {}, an address that leads to no other host", finding.peer.as_ref()?);
+    Some(Verdict::new(&UNREACHABLE, &what, [*finding]))
 }

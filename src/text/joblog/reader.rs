@@ -12,7 +12,7 @@ use super::hang::{self, Wait};
 use super::prefix::{Line, Who, host_name, number, number_after};
 use super::python::{self, Part, Tracebacks};
 use super::roster::{self, MOST_RANKS, Roster};
-use super::symptoms::{self, ABORT, CANCELLED, EXCEPTION, EXITED, LOST_PEER, TIMEOUT};
+use super::symptoms::{self, EXCEPTION, EXITED, TIMEOUT};
 use super::tone::{self, Tone};
 use super::{files, kernel};
 use crate::error::{Result, bail};
@@ -161,7 +161,10 @@ impl<'a> Reader<'a> {
         let mut line = Line::parse(text);
         if line.of_system {
             self.system_lines += 1;
-            return if triggered { self.take_of_system(number, text, &line) } else { () };
+            if triggered {
+                self.take_of_system(number, text, &line);
+            }
+            return;
         }
         self.job_lines += 1;
         if !line.body.starts_with("NCCL ") {
@@ -195,7 +198,10 @@ impl<'a> Reader<'a> {
     }
 
     fn exception(&mut self, number: u64, text: &str, line: &Line, exception: &str, survived: bool) {
-        let mut finding = match SIGNS.find(exception) {
+        // A connection that another library loses, as to a store of data, was not to a rank.
+        let is_of_peers = ["RuntimeError", "torch.", "ray.", "Dist"].iter().any(|start| exception.starts_with(start));
+        let mut finding = match SIGNS.find(exception).filter(|found| is_of_peers || found.meaning.role != Role::Victim)
+        {
             Some(found) => self.described(&found, number, text, line),
             None => {
                 Finding { what: Quote::new(number, exception).text, ..self.finding(&EXCEPTION, number, text, line) }
@@ -266,7 +272,7 @@ impl<'a> Reader<'a> {
             what: String::new(),
             peer: None,
             time: self.last_time,
-            weight: weight(fault, line.body),
+            weight: tone::weight(fault, text, line.body),
             progress: self.progress,
             repeated: false,
             outlived: false,
@@ -349,7 +355,7 @@ impl<'a> Reader<'a> {
         earlier.weight = earlier.weight.max(finding.weight);
         earlier.repeated |= earlier.place.quote.text == finding.place.quote.text;
         earlier.wait.add(finding.wait);
-        if *finding.fault == EXCEPTION && finding.what != earlier.what {
+        if finding.fault.role <= Role::Crash && finding.what != earlier.what {
             earlier.last_word = Some(finding.place);
         }
     }
@@ -377,23 +383,5 @@ fn detail(finding: &Finding) -> String {
             format!("{:?}", finding.wait.rank_in_world())
         }
         None => finding.peer.clone().unwrap_or_default(),
-    }
-}
-
-fn weight(fault: &Fault, body: &str) -> Weight {
-    // A rank also loses its peers when a healthy job ends.
-    let is_routine =
-        *fault == LOST_PEER && !body.contains("Error") && !body.contains("exception") && !body.contains("what()");
-    // torchrun may start its workers again, and says so for good only in its report.
-    let may_restart = body.contains("failed (exitcode") || body.contains("terminate called");
-    match fault.role {
-        Role::Exit | Role::Ending if may_restart || body.contains("DataLoader") => Weight::Death,
-        Role::Exit | Role::Ending | Role::Scheduler => Weight::Final,
-        Role::Crash if *fault != ABORT && *fault != EXCEPTION => Weight::Death,
-        _ if *fault == ABORT || *fault == CANCELLED || body.contains("slurmstepd") || body.contains("srun: ") => {
-            Weight::Final
-        }
-        _ if is_routine || tone::is_warning(body) => Weight::Warning,
-        _ => Weight::Error,
     }
 }

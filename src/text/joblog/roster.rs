@@ -9,10 +9,11 @@ use super::prefix::{Line, Who, host_name, number, number_after};
 pub const MOST_RANKS: u32 = 1 << 20;
 
 /// Words of the lines that [`Roster::learn`] reads.
-pub const WORDS: [&str; 8] = [
+pub const WORDS: [&str; 9] = [
     " nranks ",
     "Bootstrap : Using",
     "Bootstrap: Using",
+    "NET/Socket : Using",
     "MCW rank ",
     " closing signal ",
     " peer ranks",
@@ -49,6 +50,13 @@ struct Member {
     bus: Option<u64>,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Interface {
+    pub host: String,
+    pub name: String,
+    pub address: String,
+}
+
 #[derive(Default)]
 pub struct Roster {
     members: BTreeMap<(String, u32), Member>,
@@ -60,8 +68,8 @@ pub struct Roster {
     host_of_address: Unique<String, String>,
     host_of_file: Unique<usize, String>,
     rank_of_pid: Unique<u32, u32>,
-    /// The address and the interface on which each host's NCCL listens.
-    pub interfaces: BTreeMap<String, (String, String)>,
+    /// Those on which NCCL listens.
+    pub interfaces: BTreeSet<Interface>,
     /// The rank of each host's first worker, under torchrun.
     first_rank: BTreeMap<String, u32>,
     /// No host has fewer workers than this.
@@ -125,8 +133,7 @@ impl Roster {
         let (who, text) = (&line.who, line.body);
         if let Some(among) = number_after(text, " nranks ").filter(|&among| among < MOST_RANKS) {
             self.join(who, text, among);
-        } else if let Some((_, choice)) = text.split_once("Bootstrap").and_then(|(_, rest)| rest.split_once(": Using "))
-        {
+        } else if let Some((_, choice)) = text.split_once(": Using ") {
             self.listen(who, choice);
         } else if let Some(rank) = number_after(text, "MCW rank ") {
             self.tie(&Who { rank: Some(rank), ..who.clone() });
@@ -162,12 +169,14 @@ impl Roster {
         self.ranks = self.ranks.max(among);
     }
 
-    /// `eth0:10.0.0.2<0>`
-    fn listen(&mut self, who: &Who, choice: &str) {
-        let choice = choice.trim_start_matches("[0]").split('<').next().unwrap_or_default();
-        if let Some((host, (interface, address))) = who.host.as_ref().zip(choice.split_once(':')) {
-            self.host_of_address.tell(address.to_owned(), host.clone());
-            self.interfaces.insert(host.clone(), (address.to_owned(), interface.to_owned()));
+    /// `eth0:10.0.0.2<0>`, or a list such as `[0]eth0:10.0.0.2<0> [1]docker0:172.17.0.1<0>`
+    fn listen(&mut self, who: &Who, choices: &str) {
+        let Some(host) = &who.host else { return };
+        for (choice, _) in choices.split(' ').filter_map(|word| word.rsplit(']').next()?.split_once('<')) {
+            if let Some((name, address)) = choice.split_once(':') {
+                self.host_of_address.tell(address.to_owned(), host.clone());
+                self.interfaces.insert(Interface { host: host.clone(), name: name.into(), address: address.into() });
+            }
         }
     }
 

@@ -6,8 +6,9 @@ use super::faults::{Fault, Topic, fault};
 #[rustfmt::skip]
 pub const MISMATCH: Fault = fault(Reason, "mismatched-collectives", "The ranks called different collectives{}.",
     "Make every rank call the same collectives in the same order and sizes. TORCH_DISTRIBUTED_DEBUG=DETAIL checks each.",
-    &[("Detected mismatch between collectives", ""), ("collective mismatch error", ""), ("op.preamble.length <= op.nbytes", ""),
-      ("message truncated : receiving", ""), ("DDP expects same model across all ranks", ""),
+    &[("Detected mismatch between collectives", r"(?:but Rank (?<peer>\d+) .*)?$"),
+      ("collective mismatch error", ""), ("op.preamble.length <= op.nbytes", ""),
+      ("message truncated : receiving", ""), ("DDP expects same model across all ranks", r"(?:while rank (?<peer>\d+) .*)?$"),
       ("data size doesn't match expected size", "")]);
 
 #[rustfmt::skip]
@@ -48,7 +49,7 @@ pub const PORT_DOWN: Fault = fault(Network, "ib-port-down", "A port of the host'
 pub const UNREACHABLE: Fault = fault(Network, "unreachable", "Ranks could not connect to each other{}.",
     "Set NCCL_SOCKET_IFNAME and GLOO_SOCKET_IFNAME to an interface on which all hosts reach each other, and check the firewall.",
     &[("onnect to ", r"(?:socket\w+|Socket\w+|WARN):? +[Cc]onnect to (?<peer>[^\s<]+)<\d+> (?:failed|returned .*exceeded)"),
-      ("socketPollConnect", "(?i)no route|unreachable|timed out"),
+      ("socketPollConnect", "(?i)no route|unreachable|timed out"), ("socketStartConnect: exceeded", ""),
       ("connectFullMesh failed", r"(?:remote=\[(?<peer>[^\]]+)\].*)?$"),
       ("connect() to ", r"connect\(\) to (?<peer>[\d.]+)\S* failed")]);
 
@@ -78,11 +79,11 @@ pub const EXITED: Fault = fault(Exit, "exit-status", "A process ended with statu
       ("KILLED BY SIGNAL: ", r"KILLED BY (?<what>SIGNAL: \d+)"), ("EXIT CODE: ", r"= +EXIT CODE: (?<what>\d+)"),
       ("died from signal", r"(?<host>[\w.-]+): rank (?<rank>\d+) died from (?<what>signal \d+)"),
       ("exited with code", r"(?<host>[\w.-]+): rank (?<rank>\d+) exited with code (?<what>[1-9]\d*)"),
-      ("terminated with ", r"process (?<local>\d+) terminated with (?:signal|exit code) (?<what>\w+)"),
+      ("terminated with ", r"process (?<local>\d+) terminated with (?:signal|exit code) (?<what>[1-9S]\w*)"),
       ("exits with return code = ", r"= (?<what>-?[1-9]\d*)"),
       ("terminated with code", r"\[rank: (?<rank>\d+)\] Child process with PID \d+ terminated with code (?<what>-?\d+)"),
       ("is killed by signal", r"DataLoader worker .* signal: (?<what>[\w ]*\w)"), ("died with <Signals.", r"Signals\.(?<what>\w+)"),
-      ("] Signal: ", r"Signal: (?<what>[\w ]*\w) \("), ("Caught signal ", r"Caught (?<what>signal \d+) \("),
+      ("] Signal: ", r"Signal: (?<what>[\w ]*\w) \("), ("Caught signal ", r"Caught (?<what>signal (?:[4678]|11)) \("),
       ("Fatal Python error: ", r"error: (?<what>Segmentation fault|Bus error|Illegal instruction|Aborted|Floating.point exception)"),
       ("Program received signal", r"signal (?<what>SIG\w+):"), ("SIGSEGV, segmentation fault", "(?<what>SIGSEGV)"),
       // A shell's report of its child.
@@ -113,7 +114,7 @@ pub const ENDING: Fault = fault(Ending, "ending", "The job failed.", "",
       ("BAD TERMINATION OF ONE", ""), ("Primary job  terminated normally", ""), ("exited with non-zero status", ""),
       ("ssh exited with exit code", ""), ("Force Terminated", "srun"), ("srun: Terminating ", ""), ("launch failed: ", "srun"),
       ("ProcessRaisedException", ""), ("has lost communication with a remote daemon", ""), ("JOB NOT ENDING WITH SIGNALS", ""),
-      ("terminate called ", ""), ("command terminated with exit code", ""), ("Exited with exit code", "")]);
+      ("terminate called ", ""), ("command terminated with exit code", ""), ("Exited with exit code", "code [1-9]")]);
 
 #[rustfmt::skip]
 pub const SYMPTOMS: &[Fault] = &[

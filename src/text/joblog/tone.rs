@@ -1,4 +1,8 @@
-//! What can be told of a line that no rule knows: whether it is a complaint, or shows that the job advances.
+//! How grave a line sounds: whether it is a complaint or shows that the job advances, and how firm an error is.
+
+use super::faults::{Fault, Role};
+use super::finding::Weight;
+use super::symptoms::{ABORT, EXCEPTION, LOST_PEER};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -72,7 +76,7 @@ fn by_words(text: &str) -> Tone {
 }
 
 /// Whether the line calls itself a warning or less, whatever error it quotes.
-pub fn is_warning(body: &str) -> bool {
+fn is_warning(body: &str) -> bool {
     const MARKS: [&str; 11] = [
         "Warning:",
         "WARNING",
@@ -91,4 +95,21 @@ pub fn is_warning(body: &str) -> bool {
     // NCCL calls its errors warnings, and PyTorch's errors advise NCCL_DEBUG=INFO.
     let body = body.split("NCCL_DEBUG").next().unwrap_or(body);
     is_glog || MARKS.iter().any(|mark| body.contains(mark) && !(*mark == " WARN " && body.contains("NCCL WARN ")))
+}
+
+/// How firmly a line that shows `fault` says so. `body` is its `text` without the prefixes.
+pub fn weight(fault: &Fault, text: &str, body: &str) -> Weight {
+    let has = |words: &[&str]| words.iter().any(|words| text.contains(words));
+    match fault.role {
+        // A script goes on after one of its commands has died.
+        Role::Exit | Role::Crash if has(&[": line "]) => Weight::Error,
+        // torchrun may start its workers again, and says that it will not only in its report.
+        Role::Exit | Role::Ending if has(&["failed (exitcode", "terminate called", "DataLoader"]) => Weight::Death,
+        Role::Exit | Role::Ending | Role::Scheduler | Role::Cancel => Weight::Final,
+        _ if *fault == ABORT || has(&["slurmstepd", "srun: "]) => Weight::Final,
+        Role::Crash if *fault != EXCEPTION => Weight::Death,
+        // A rank also loses its peers when a healthy job ends.
+        _ if *fault == LOST_PEER && !has(&["Error", "exception", "what()"]) || is_warning(body) => Weight::Warning,
+        _ => Weight::Error,
+    }
 }

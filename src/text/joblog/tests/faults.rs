@@ -32,7 +32,7 @@ fn each_error_of_a_rank_has_its_diagnosis() {
             "torch.distributed.DistNetworkError: The server socket has failed to listen: address already in use",
             "port-taken 3 n2",
         ),
-        ("RuntimeError: Detected mismatch between collectives on ranks.", "mismatched-collectives 3 n2"),
+        ("ConnectionResetError: [Errno 104] Connection reset by peer", "exception 3 n2"),
         ("RuntimeError: DataLoader worker (pid 7) is killed by signal: Killed.", "killed 3 n2"),
         ("AssertionError", "exception 3 n2"),
     ] {

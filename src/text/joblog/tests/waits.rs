@@ -81,3 +81,17 @@ fn a_wrong_interface_is_named() {
     assert_is(&log, "unreachable - n2");
     assert!(explain_files(&[("log", &log)]).cause.unwrap().contains("docker0"));
 }
+
+#[test]
+fn the_rank_that_most_disagree_with_is_the_odd_one() {
+    let says = |rank, other| {
+        raises(
+            rank,
+            &format!(
+                "RuntimeError: Detected mismatch between collectives on ranks. Rank {rank} is running A, but Rank {other} is running B"
+            ),
+        )
+    };
+    assert_is(&(start() + &says(0, 3)), "mismatched-collectives - -");
+    assert_is(&(start() + &says(0, 3) + &says(3, 0) + &says(4, 3)), "mismatched-collectives 3 n2");
+}
