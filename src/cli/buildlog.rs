@@ -10,7 +10,7 @@ use crate::report::Table;
 use crate::spelling::printable;
 use crate::text::buildlog::{Difference, Explanation, Log, Outcome, differences};
 
-/// Explain an autoconf build from its config.log, or from the output of configure and make
+/// Explain a build from the output of configure, make, CMake, Ninja, Meson, pip or Spack
 ///
 /// Gives the package, the outcome and the features that ended on or off, and for a failure the cause, the lines
 /// that show it and a fix. With two files, shows what differs between the builds, and explains the second.
@@ -19,7 +19,7 @@ use crate::text::buildlog::{Difference, Explanation, Log, Outcome, differences};
 #[derive(clap::Args)]
 #[command(override_usage = "hpcx buildlog [OPTIONS] FILE\n       hpcx buildlog [OPTIONS] GOOD BAD")]
 pub struct Args {
-    /// A log, plain or compressed; - is stdin
+    /// A config.log or the output of a build, plain or compressed; - is stdin
     file: PathBuf,
 
     /// The log of another build, to compare with the first
@@ -82,7 +82,7 @@ fn status(input: &Input, explanation: &Explanation) -> Result<Status> {
             bail!("{name} does not show how {stage} ended"; "give the whole log, with stderr (2>&1)")
         }
         (Outcome::Unknown, None) => {
-            bail!("{name} is not a build log"; "give a config.log, or the output of configure or make")
+            bail!("{name} is not a build log"; "give a config.log, or the output of a build")
         }
     }
 }

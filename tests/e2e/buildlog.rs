@@ -128,3 +128,38 @@ fn real_builds_are_explained() {
     run("make");
     assert_cause("output", "foo_init is undefined");
 }
+
+#[test]
+#[ignore = "needs CMake, Ninja, Meson, pip, setuptools and a C compiler"]
+fn real_builds_of_other_systems_are_explained() {
+    let cmake = |rules: &str| format!("cmake_minimum_required(VERSION 3.18)\nproject(demo C)\n{rules}\n");
+    let meson = |rules: &str| format!("project('demo', 'c')\n{rules}\n");
+    let setup = |first: &str| {
+        format!("{first}\nfrom setuptools import *\nsetup(name='demo', ext_modules=[Extension('a', ['a.c'])])\n")
+    };
+    let (works, lacks_header, lacks_symbol) = ("int main() {}", "#include <zork.h>", "int f(); int main() { f(); }");
+    let by_make = ("CMakeLists.txt", "cmake -B b && cmake --build b");
+    let by_ninja = ("CMakeLists.txt", "cmake -B b -G Ninja && cmake --build b");
+    let by_meson = ("meson.build", "meson setup b && meson compile -C b");
+    let by_pip = ("setup.py", "python3 -m pip wheel --no-build-isolation --no-index --no-cache-dir .");
+    let killer = "add_custom_target(a ALL COMMAND sh -c \"kill -9 $$\" VERBATIM)";
+    for ((file, command), rules, source, stage, words) in [
+        (by_make, cmake("add_executable(a a.c)"), works, "make", ""),
+        (by_make, cmake("find_package(Zork REQUIRED)"), works, "cmake", "-DZork_DIR"),
+        (by_ninja, cmake("add_executable(a a.c)"), lacks_header, "ninja", "zork.h is missing"),
+        (by_ninja, cmake(killer), works, "ninja", "cmake --build DIR -"),
+        (by_meson, meson("dependency('zork')"), works, "meson", "zork"),
+        (by_meson, meson("executable('a', 'a.c')"), lacks_symbol, "ninja", "f is undefined"),
+        (by_pip, setup(""), works, "pip", ""),
+        (by_pip, setup(""), lacks_header, "setuptools", "zork.h is missing"),
+        (by_pip, setup("import zork"), works, "pip", "--no-build-isolation"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write(file, rules);
+        scratch.write("a.c", source);
+        Command::new("sh").args(["-c", &format!("({command}) >output 2>&1")]).current_dir(scratch.dir()).ran();
+        let found = result(&scratch, "output", if words.is_empty() { 0 } else { 1 });
+        assert_eq!(found["stage"], stage, "{found}");
+        assert!(format!("{} {}", found["cause"], found["fix"]).contains(words), "{found}");
+    }
+}

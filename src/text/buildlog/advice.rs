@@ -2,22 +2,17 @@
 
 use super::blame::Blame;
 use super::check::{Check, Sought};
-use super::known::{self, Component};
-use super::log::Log;
+use super::known::{self, Architecture};
+use super::setting::Setting;
 use super::symptom::{Kind, Symptom};
+use super::system::{System, capitalized};
 
 /// A cause, and its fix.
 pub type Advice = (String, String);
 
-/// Where a message came up: in the blamed check of configure, or else under make.
-pub struct Setting<'a> {
-    pub log: &'a Log,
-    pub blame: Option<&'a Blame<'a>>,
-}
-
 pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
     let Symptom { name, detail, .. } = symptom;
-    let at = setting.place(symptom);
+    let (at, system) = (setting.place(symptom), setting.log.system());
     match symptom.kind {
         Kind::MissingHeader => missing_header(symptom, setting),
         Kind::MissingLibrary => missing_library(name, setting),
@@ -27,10 +22,8 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
             format!("The build could not write: {name}."),
             "Free some space, or build elsewhere and set TMPDIR.".into(),
         ),
-        Kind::Killed => (
-            "The compiler or linker was killed or refused memory: most likely the job ran out of it.".into(),
-            "Lower make's -j, or give the job more memory.".into(),
-        ),
+        Kind::Killed => killed(system),
+        Kind::GpuArchitecture => gpu_architecture(name, system),
         Kind::CompilerCrash => {
             (format!("The compiler crashed{at}: {name}"), "Use another version of the compiler, or a lower -O.".into())
         }
@@ -45,13 +38,15 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
         Kind::MissingProgram => missing_program(name),
         Kind::BadFlag => (
             format!("The compiler or linker does not accept {detail}{name}."),
-            "Take it out of CFLAGS, CXXFLAGS, LDFLAGS or the configure options, or use a \
-             compiler that knows it."
-                .into(),
+            "Take it out of CFLAGS, CXXFLAGS, LDFLAGS or the build's options, or use a compiler that knows it.".into(),
         ),
         Kind::HostCompiler => (
             format!("This CUDA toolkit refuses the host compiler: {name}."),
-            "Give nvcc an older gcc with -ccbin, or use a newer toolkit.".into(),
+            match system {
+                System::CMake => "Name an older gcc with -DCMAKE_CUDA_HOST_COMPILER, or use a newer toolkit.".into(),
+                System::Pip => "Set CC and CXX to an older gcc, or use a newer toolkit.".into(),
+                _ => "Give nvcc an older gcc with -ccbin, or use a newer toolkit.".into(),
+            },
         ),
         Kind::OldAssembler => (
             format!("The assembler does not know the instruction {name}: it is older than the compiler."),
@@ -71,11 +66,11 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
         ),
         Kind::MissingDependency => (
             format!("{detail} needs {name}, which the linker does not find."),
-            format!("Install {name}, or add its directory with LDFLAGS=-Wl,-rpath-link,DIR."),
+            format!("Install {name}, or {} for its directory.", system.pass("LDFLAGS", "-Wl,-rpath-link,DIR")),
         ),
         Kind::NotLoadable => (
             format!("A program was linked, but cannot start: the loader does not find {name}."),
-            format!("Add the directory of {name} to LD_LIBRARY_PATH, or link with LDFLAGS=-Wl,-rpath,DIR."),
+            format!("Add the directory of {name} to LD_LIBRARY_PATH, or {}.", system.pass("LDFLAGS", "-Wl,-rpath,DIR")),
         ),
         Kind::NotPic => (
             format!("{name} is not position-independent code, which this link needs."),
@@ -83,9 +78,10 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
         ),
         Kind::MultipleDefinition => (
             format!("{name} is defined in more than one object file."),
-            "If a C header defines it, which gcc allowed before 10, configure with CFLAGS=\"-O2 \
-             -fcommon\". Otherwise remove one definition."
-                .into(),
+            format!(
+                "If a C header defines it, which gcc allowed before 10, {}. Otherwise remove one definition.",
+                system.pass("CFLAGS", "-O2 -fcommon")
+            ),
         ),
         Kind::Undeclared if setting.check().is_none_or(|_| setting.header_at(symptom).is_none()) => (
             format!("{name} is not declared{at}: no header that was included has it."),
@@ -108,7 +104,7 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
         }
         Kind::Denied => (
             format!("The build is not allowed to use {name}."),
-            "Check its permissions. To install without root, configure with a --prefix of your own.".into(),
+            format!("Check its permissions. To install without root, {} of your own.", system.prefix()),
         ),
         Kind::FailedTest => (format!("The test {name} failed."), "Read test-suite.log in the test's directory.".into()),
         Kind::Other => (
@@ -125,7 +121,7 @@ pub fn for_check(blame: &Blame, setting: &Setting) -> Advice {
         Sought::Header(name) => {
             let under = setting.option(name).map(|(option, directory)| format!(" under {directory} ({option})"));
             let cause = format!("{name} was not found{}, or does not compile.", under.unwrap_or_default());
-            (cause, setting.provide(name, "CPPFLAGS=-IDIR"))
+            (cause, setting.provide(name))
         }
         Sought::Library { name, function } => {
             let (_, fix) = missing_library(name, setting);
@@ -151,7 +147,51 @@ pub fn for_check(blame: &Blame, setting: &Setting) -> Advice {
     }
 }
 
-fn missing_program(name: &str) -> Advice {
+pub fn killed(system: System) -> Advice {
+    let cause = "The compiler or linker was killed or refused memory: most likely the job ran out of it.";
+    (cause.into(), format!("{}, or give the job more memory.", system.fewer_jobs()))
+}
+
+fn gpu_architecture(name: &str, system: System) -> Advice {
+    let (why, toolkit) = match known::architecture(name) {
+        Some(Architecture::DroppedBy(major)) => {
+            (format!(": CUDA {major} has dropped it"), format!("CUDA {}", major - 1))
+        }
+        Some(Architecture::CameWith(release)) => {
+            (format!(": it needs CUDA {release} or later"), "a newer toolkit".into())
+        }
+        None => (String::new(), "a toolkit that knows it".into()),
+    };
+    (
+        format!("This nvcc does not accept {name}{why}."),
+        format!("Take it out of {}, or use {toolkit}.", system.architectures()),
+    )
+}
+
+/// For a header or library that is installed, or whose place the user has named.
+fn misplaced(name: &str, setting: &Setting) -> Option<Advice> {
+    let is_header = name.contains('.');
+    let (file, folder) = if is_header { (name.to_owned(), "include") } else { (format!("lib{name}.so"), "lib") };
+    if let Some((variable, directory)) = setting.home(name) {
+        let is_inner = directory.split('/').any(|part| part == folder);
+        let hint = if is_inner { format!(", not to the {folder} directory itself") } else { String::new() };
+        let cause = format!("{file} is missing: it is not under {directory}/{folder}, where {variable} points.");
+        return Some((cause, format!("Set {variable} to the directory that has {folder}/{file}{hint}.")));
+    }
+    setting.had_found(name).then(|| {
+        let given =
+            setting.option(name).map(|(option, directory)| format!(" ({option}={directory})")).unwrap_or_default();
+        let cause =
+            format!("{file} or its package was found{given}, but this target's flags lack its {folder} directory.");
+        let fix = format!(
+            "{}. The fault is in the project's build files, so a newer release may mend it.",
+            capitalized(&setting.log.system().search(is_header))
+        );
+        (cause, fix)
+    })
+}
+
+pub fn missing_program(name: &str) -> Advice {
     (
         format!("The program {name} was not found."),
         "Install it or load its module, or add its directory to PATH.".into(),
@@ -175,6 +215,9 @@ fn missing_header(symptom: &Symptom, setting: &Setting) -> Advice {
             format!("The installation is incomplete: {outer} is there, but {name}, which it includes, is missing.");
         return (cause, format!("Install {source}."));
     }
+    if let Some(advice) = misplaced(name, setting) {
+        return advice;
+    }
     let cause = match (setting.check(), setting.option(name)) {
         (None, _) => format!("The header {name} is missing{}.", setting.place(symptom)),
         (Some(_), Some((option, directory))) => {
@@ -182,10 +225,13 @@ fn missing_header(symptom: &Symptom, setting: &Setting) -> Advice {
         }
         (Some(_), None) => format!("The header {name} is missing{}.", setting.searched("-I")),
     };
-    (cause, setting.provide(name, "CPPFLAGS=-IDIR"))
+    (cause, setting.provide(name))
 }
 
 fn missing_library(name: &str, setting: &Setting) -> Advice {
+    if let Some(advice) = misplaced(name, setting).filter(|_| name != "cuda") {
+        return advice;
+    }
     let mut cause = format!("{} cannot find -l{name}{}.", setting.headers_but("The linker"), setting.searched("-L"));
     match setting.check().map(|check| (check, check.sought())) {
         Some((check, Sought::Search(function))) => return search_failed(function, check),
@@ -200,7 +246,7 @@ fn missing_library(name: &str, setting: &Setting) -> Advice {
         _ => {}
     }
     if name != "cuda" {
-        return (cause, setting.provide(name, "LDFLAGS=-LDIR"));
+        return (cause, setting.provide(name));
     }
     // libcuda belongs to the driver. For machines without one, the toolkit has a stub.
     let toolkit = setting.option(name).map_or("/usr/local/cuda".into(), |(_, directory)| directory);
@@ -211,14 +257,13 @@ fn missing_library(name: &str, setting: &Setting) -> Advice {
         );
         return (cause, fix);
     }
-    let mut fix = format!("Configure with LDFLAGS=-L{toolkit}/lib64/stubs, or install the NVIDIA driver");
-    let release = |version: &str| version.split('.').map(|number| number.parse().unwrap_or(0)).collect::<Vec<u32>>();
-    if let Some(version) = setting.log.version().filter(|version| setting.log.is_ucx() && release(version) < vec![1, 7])
-    {
-        cause += &format!(" UCX {version} does not search lib64/stubs; it does only from 1.7.0.");
-        fix += ", or use UCX 1.7.0 or later";
+    let with_stub = setting.log.system().pass("LDFLAGS", &format!("-L{toolkit}/lib64/stubs"));
+    let mut fix = format!("{}, or install the NVIDIA driver.", capitalized(&with_stub));
+    if let Some(fault) = known::fault(Kind::MissingLibrary, name, setting.built()) {
+        cause += &format!(" {}", fault.cause);
+        fix += &format!(" {}", fault.fix);
     }
-    (cause, fix + ".")
+    (cause, fix)
 }
 
 fn undefined_symbol(symptom: &Symptom, setting: &Setting) -> Advice {
@@ -235,17 +280,18 @@ fn undefined_symbol(symptom: &Symptom, setting: &Setting) -> Advice {
         }
         _ => {}
     }
-    if let Some((cause, fix)) = known::link_failure(symbol) {
-        return (format!("{symbol} is undefined: {cause}."), fix.into());
+    if let Some(fault) = known::fault(Kind::UndefinedSymbol, symbol, setting.built()) {
+        return (format!("{symbol} is undefined: {}", fault.cause), fault.fix.into());
     }
     let user = symptom.library().map(|library| format!(", which {library} uses,")).unwrap_or_default();
     let fix = match known::library_of(symbol) {
         Some(library) => format!(
-            "Link with -l{library} (LIBS=-l{library}). If it is there already, the linker takes \
-             another version of it than the headers are from."
+            "Link with -l{library} ({}). If it is there already, the linker takes another version of it than the \
+             headers are from.",
+            setting.log.system().pass("LIBS", &format!("-l{library}"))
         ),
-        None => "Add the library that defines it to LIBS. If it is the project's own, run make \
-                 clean, and look for an older installed copy."
+        None => "Link with the library that defines it. If it is the project's own, build from clean, and look for an \
+                 older installed copy."
             .into(),
     };
     (format!("The symbol {symbol}{user} is undefined: nothing on the link line defines it."), fix)
@@ -258,82 +304,10 @@ fn werror(symptom: &Symptom, setting: &Setting) -> Advice {
     let flags = if is_cxx { "CXXFLAGS" } else { "CFLAGS" };
     let suffix = if warning.is_empty() { String::new() } else { format!("={warning}") };
     let mut cause = format!("-Werror{suffix} turns a warning into an error{at}: {message}.");
-    let package = if setting.log.is_ucx() { "UCX" } else { "code" };
+    let package = setting.log.package().unwrap_or("code");
     if let Some(gcc) = known::first_gcc_to_warn(warning) {
         cause += &format!(" That warning came with gcc {gcc}: the compiler is probably newer than this {package}.");
     }
-    (cause, format!("Configure with {flags}=\"-O2 -Wno-error{suffix}\", or use a newer release or an older compiler."))
-}
-
-impl Setting<'_> {
-    fn check(&self) -> Option<&Check> {
-        self.blame.map(|blame| blame.check)
-    }
-
-    /// Where a message arose, as the end of a sentence. The lines of a test program say nothing.
-    fn place(&self, symptom: &Symptom) -> String {
-        match (self.check(), symptom.place()) {
-            (Some(check), _) => format!(" (checking {})", check.subject),
-            (None, Some((file, line))) => format!(" at {}:{line}", file.trim_start_matches("../")),
-            (None, None) => String::new(),
-        }
-    }
-
-    /// The installed header in which a check's message arose, if it was not in the test program.
-    fn header_at<'s>(&self, symptom: &'s Symptom) -> Option<&'s str> {
-        let (file, _) = symptom.place().filter(|_| self.blame.is_some())?;
-        Some(file).filter(|file| !file.contains("conftest"))
-    }
-
-    fn headers_but(&self, subject: &str) -> String {
-        match self.blame.and_then(|blame| blame.header) {
-            Some(header) => format!("The headers were found ({header}), but {}", subject.to_lowercase()),
-            None => subject.to_owned(),
-        }
-    }
-
-    fn searched(&self, flag: &str) -> String {
-        match self.check().map(|check| check.directories(flag)) {
-            Some(directories) if !directories.is_empty() => {
-                format!(": it is not in {} or the system's directories", directories.join(", "))
-            }
-            _ => String::new(),
-        }
-    }
-
-    /// The `--with-X=DIR` that was meant to supply the header or library `name`.
-    fn option(&self, name: &str) -> Option<(String, String)> {
-        let command = self.check().map_or("", |check| &check.command);
-        let message = self.log.configure.error.as_ref().map(|error| error.message.to_lowercase()).unwrap_or_default();
-        let mut given = self.log.configure.arguments().into_iter().filter_map(|argument| {
-            let (option, directory) = argument.split_once('=')?;
-            let (package, directory) = (option.strip_prefix("--with-")?, directory.trim_end_matches('/'));
-            let by_name = name.contains(package) || Component::with_part(name).is_some_and(|c| c.name == package);
-            // Flags of other packages linger on the command line, so a flag alone is no proof.
-            let by_flag = command.contains(&format!("-I{directory}/")) && message.contains(package);
-            (directory.contains('/') && (by_name || by_flag)).then(|| (option.to_owned(), directory.to_owned()))
-        });
-        given.next_back()
-    }
-
-    /// How to supply a missing header or library.
-    fn provide(&self, name: &str, variable: &str) -> String {
-        let install = known::source_of(name).unwrap_or("its development package");
-        if self.check().is_some_and(|check| check.command.contains("-Iyes/")) {
-            return "A --with option was taken for the directory \"yes\": give it one, as in --with-NAME=DIR.".into();
-        }
-        let usual =
-            || Component::with_part(name).filter(|_| self.blame.is_some()).map(|c| format!("--with-{}", c.name));
-        match self.option(name).map(|(option, _)| option).or_else(usual) {
-            Some(option) => {
-                let file = if name.contains('.') {
-                    format!("include/{}", name.rsplit("include/").next().unwrap_or(name))
-                } else {
-                    format!("lib{name}.so in lib or lib64")
-                };
-                format!("Install {install}, or give {option}=DIR with the directory that has {file}.")
-            }
-            None => format!("Install {install}, or configure with {variable} for the directory that has it."),
-        }
-    }
+    let pass = setting.log.system().pass(flags, &format!("-O2 -Wno-error{suffix}"));
+    (cause, format!("{}, or use a newer release or an older compiler.", capitalized(&pass)))
 }

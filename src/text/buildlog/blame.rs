@@ -5,7 +5,7 @@
 
 use super::check::{Check, Sought};
 use super::configure::Fatal;
-use super::symptom::Kind;
+use super::symptom::{Kind, Symptom};
 use super::{known, regex};
 
 /// With more lines of the script than this between a result and an error, the error is not that check's own.
@@ -36,17 +36,21 @@ pub fn blame<'a>(checks: &'a [Check], error: &Fatal) -> Option<Blame<'a>> {
     let last = checks.last().filter(|_| !error.from_shell && !error.quote.text.starts_with("config.status"))?;
     let text = subject_of(error);
     let keywords = keywords(&text);
-    let (index, certain) =
-        if last.result.is_none() && (!last.symptoms.is_empty() || last.quote.line == error.quote.line) {
-            (checks.len() - 1, true)
-        } else if let Some(index) = named(checks, &text, &keywords) {
-            (index, true)
-        } else {
-            // Only AC_MSG_FAILURE points to config.log, and it is meant for the check that has just failed.
-            let points = error.after.iter().any(|quote| quote.text.contains("config.log"));
-            let follows = last.failed() && (points || is_own(last, error, &text, &keywords));
-            follows.then_some((checks.len() - 1, points))?
-        };
+    let (index, certain) = if last.result.is_none()
+        && (!last.symptoms.is_empty() || last.quote.line == error.quote.line)
+    {
+        (checks.len() - 1, true)
+    } else if let Some(index) = named(checks, &text, &keywords) {
+        (index, true)
+    } else {
+        // Only AC_MSG_FAILURE points to config.log, and it is meant for the check that has just failed.
+        let points = error.after.iter().any(|quote| quote.text.contains("config.log"));
+        // No check is meant to fail for want of a library at run time, of memory or of space.
+        let is_broken = |symptom: &Symptom| [Kind::NotLoadable, Kind::Killed, Kind::NoSpace].contains(&symptom.kind);
+        let points = points || last.symptom().is_some_and(is_broken);
+        let follows = last.failed() && (points || is_own(last, error, &text, &keywords));
+        follows.then_some((checks.len() - 1, points))?
+    };
     // A cached result, and the summary of a header's two checks in old autoconf, have no messages of their own.
     let same = |check: &&Check| match checks[index].sought() {
         Sought::Header(_) => check.sought() == checks[index].sought(),

@@ -2,13 +2,17 @@
 
 use serde::Serialize;
 
-use super::advice::{self, Advice, Setting};
+use super::advice::{self, Advice};
 use super::blame::{Blame, blame};
 use super::configure::Fatal;
+use super::interruption::Interruption;
 use super::log::Log;
 use super::make::{Failure, Stop};
+use super::setting::Setting;
 use super::symptom::{Kind, Symptom};
-use super::{groups, known, regex};
+use super::system::System;
+use super::tools::Complaint;
+use super::{complaint, groups, known, regex};
 use crate::text::log::Quote;
 
 #[derive(Debug, Default, Serialize)]
@@ -127,32 +131,64 @@ pub fn of_make(log: &Log, failure: &Failure, notes: &mut Vec<String>) -> Diagnos
             let advice = advice::for_symptom(symptom, &Setting { log, blame: None });
             Diagnosis::new(advice, symptom.kind != Kind::Other, stop.into_iter().chain([&symptom.quote]))
         }
-        (None, Some(stop)) => of_stop(stop),
+        (None, Some(stop)) => of_stop(stop, log),
         (None, None) => Diagnosis::default(),
     }
 }
 
 /// make's own complaints, and commands that failed without a known message.
-fn of_stop(stop: &Stop) -> Diagnosis {
+fn of_stop(stop: &Stop, log: &Log) -> Diagnosis {
+    let system = log.system();
     let message = stop.message.trim_end_matches("Stop.").trim_end();
     let (cause, fix) = match stop.target() {
+        // 137 is a shell's status for a command that was killed.
+        Some((_, "Killed" | "Error 137")) => return Diagnosis::new(advice::killed(system), true, [&stop.quote]),
         Some((target, how)) if how.starts_with("Error") || !how.is_ascii() || how.ends_with(char::is_numeric) => {
             let cause = format!("The command that makes {target} failed ({how}), with no message that hpcx knows.");
-            let fix = "Run LC_ALL=C make V=1 without -j, keep stderr too (2>&1), and read the lines before the error.";
-            return Diagnosis::new((cause, fix.into()), false, stop.previous.iter().chain([&stop.quote]));
+            let fix = format!("{}, keep stderr too (2>&1), and read the lines before the error.", system.verbosely());
+            return Diagnosis::new((cause, fix), false, stop.previous.iter().chain([&stop.quote]));
         }
         Some((target, signal)) => (
             format!("The command that makes {target} was ended by a signal: {signal}."),
-            "Run make again. If nobody stopped it, check the job's time and memory limits, and lower -j.",
+            "Build again. If nobody stopped it, check the job's time and memory limits, and lower -j.",
         ),
-        None if message.contains("no makefile found") => {
-            ("There is no Makefile here.".into(), "Run configure first; if it failed, give its config.log.")
-        }
-        None if message.starts_with("No rule") => (
+        None if message.contains("no makefile found") => (
+            "There is no Makefile here.".into(),
+            "Check the directory. If the project has configure or CMakeLists.txt, run that step first.",
+        ),
+        None if message.starts_with("No rule") || message.contains("no known rule") => (
             format!("A file or target does not exist: {message}"),
-            "Check the name. If the sources have changed, run make distclean and configure again.",
+            match system {
+                System::Autotools => {
+                    "Check the name. If the sources have changed, run make distclean and configure again."
+                }
+                _ => "Check the name. If the sources or a dependency have changed, build in a clean directory.",
+            },
         ),
-        None => (format!("make stopped: {message}"), "Read the lines before this one, or give more of the log."),
+        None => (
+            format!("{} stopped: {message}", log.make.name()),
+            "Read the lines before this one, or give more of the log.",
+        ),
     };
     Diagnosis::new((cause, fix.into()), true, [&stop.quote])
+}
+
+pub fn of_complaint(log: &Log, error: &Complaint) -> Diagnosis {
+    match error.symptom() {
+        Some(symptom) => {
+            let advice = advice::for_symptom(&symptom, &Setting { log, blame: None });
+            Diagnosis::new(advice, true, [&error.lines[0], &symptom.quote])
+        }
+        None => Diagnosis::new(complaint::advice(error), true, complaint::evidence(error)),
+    }
+}
+
+pub fn of_interruption(log: &Log, interruption: &Interruption) -> Diagnosis {
+    Diagnosis::new(interruption.advice(log.system()), true, [&interruption.quote])
+}
+
+/// A build system has said only that it failed.
+pub fn of_silence(system: System, quote: &Quote) -> Diagnosis {
+    let cause = format!("{} failed, with no message that hpcx knows.", system.name());
+    Diagnosis::new((cause, format!("{}, and keep stderr too (2>&1).", system.verbosely())), false, [quote])
 }

@@ -1,5 +1,7 @@
 //! Facts about particular packages. They add names, options and fixes to what the log itself shows.
 
+use super::symptom::Kind;
+
 /// An optional dependency that builds on a cluster often have.
 pub struct Component {
     /// As a feature, and in `--with-NAME`.
@@ -45,6 +47,10 @@ const OTHER_NAMES: &[(&[&str], &[&str], &str)] = &[
         &["crt/host_config.h", "crt/host_defines.h"],
         "cuda-crt (before CUDA 12.2, cuda-nvcc) or the whole toolkit",
     ),
+    (&["mpi"], &["mpi.h", "mpi"], "an MPI's development package, such as libopenmpi-dev"),
+    (&["nccl"], &["nccl.h", "nccl"], "NCCL's development package (libnccl-dev or libnccl-devel)"),
+    (&["cudnn"], &["cudnn.h", "cudnn"], "cuDNN's development package"),
+    (&["python"], &["Python.h"], "python3-dev or python3-devel"),
     (&["numa"], &["numa.h", "numaif.h", "numa"], "libnuma-dev or numactl-devel"),
     (&["ucx"], &["ucp/api/ucp.h", "ucp", "uct", "ucs"], "UCX"),
     (&["zlib"], &["zlib.h", "z"], "zlib1g-dev or zlib-devel"),
@@ -82,18 +88,125 @@ pub fn is_part_of(name: &str, words: &[String]) -> bool {
         || OTHER_NAMES.iter().any(|(names, parts, _)| is_among(parts, name) && mentioned(names))
 }
 
+/// The short name of the package that a header or library belongs to, as in `--with-NAME` or `NAME_HOME`.
+pub fn owner_of(name: &str) -> Option<&'static str> {
+    let other = || OTHER_NAMES.iter().find(|(_, parts, _)| is_among(parts, name)).map(|(names, ..)| names[0]);
+    Component::with_part(name).map(|component| component.name).or_else(other)
+}
+
 /// What to install to get a header or library.
 pub fn source_of(name: &str) -> Option<&'static str> {
     let other = || OTHER_NAMES.iter().find(|(_, parts, _)| is_among(parts, name)).map(|&(.., source)| source);
     Component::with_part(name).map(|component| component.source).or_else(other)
 }
 
+/// A package whose own output or faults are known.
+struct Package {
+    name: &'static str,
+    /// What only its build prints.
+    signs: &'static [&'static str],
+    faults: &'static [Fault],
+}
+
+/// A failure that a package's own code or build explains.
+pub struct Fault {
+    kind: Kind,
+    /// The symbol or the library.
+    name: &'static str,
+    /// The release that mends it, if it shows only in a build of the package itself.
+    mended_in: Option<&'static str>,
+    pub cause: &'static str,
+    pub fix: &'static str,
+}
+
+const PACKAGES: &[Package] = &[
+    Package {
+        name: "ucx",
+        signs: &[
+            "libucm_la-",
+            "libucs_la-",
+            "libuct_la-",
+            "libucp_la-",
+            "libuct_ib_la-",
+            "libuct_cuda_",
+            "UCX build configuration",
+            "Memory allocator is ptmalloc",
+        ],
+        faults: &[
+            Fault {
+                kind: Kind::MissingLibrary,
+                name: "cuda",
+                mended_in: Some("1.7.0"),
+                cause: "This UCX does not search lib64/stubs; it does only from 1.7.0.",
+                fix: "UCX 1.7.0 or later needs neither.",
+            },
+            Fault {
+                kind: Kind::UndefinedSymbol,
+                name: "mlx5dv_init_obj",
+                mended_in: None,
+                cause: "mlx5dv.h was used though the check for its library, libmlx5, failed, as happens with MLNX_OFED 4.1.",
+                fix: "Use UCX 1.4.0 or later, which has the fix (1.3.x is unaffected), or update MLNX_OFED. Any other \
+                      program needs -lmlx5.",
+            },
+            Fault {
+                kind: Kind::UndefinedSymbol,
+                name: "ucm_global_opts",
+                mended_in: None,
+                cause: "the program is not linked with UCX's libucm.",
+                fix: "Add -lucm to the link line, after -luct and -lucs.",
+            },
+        ],
+    },
+    Package { name: "nccl-tests", signs: &["/nccl-tests/src'"], faults: &[] },
+];
+
 /// The package that a line of output gives away.
 pub fn package_that_prints(text: &str) -> Option<&'static str> {
-    let objects = ["libucm_la-", "libucs_la-", "libuct_la-", "libucp_la-", "libuct_ib_la-"];
-    let notices = ["UCX build configuration", "Memory allocator is ptmalloc"];
-    let object = text.contains("libuc") && objects.iter().any(|sign| text.contains(sign));
-    (object || notices.iter().any(|notice| text.starts_with(notice))).then_some("ucx")
+    PACKAGES.iter().find(|package| package.signs.iter().any(|sign| text.contains(sign))).map(|package| package.name)
+}
+
+/// The known fault behind a symptom, in a build of `built`: a package's name and version.
+pub fn fault(kind: Kind, name: &str, built: Option<(&str, &str)>) -> Option<&'static Fault> {
+    let release = |version: &str| version.split('.').map(|number| number.parse().unwrap_or(0)).collect::<Vec<u32>>();
+    PACKAGES.iter().find_map(|package| {
+        let is_before = |mended| {
+            built.is_some_and(|(name, version)| {
+                name.eq_ignore_ascii_case(package.name) && release(version) < release(mended)
+            })
+        };
+        package
+            .faults
+            .iter()
+            .find(|fault| (fault.kind, fault.name) == (kind, name) && fault.mended_in.is_none_or(is_before))
+    })
+}
+
+/// Why nvcc may not know an architecture such as `compute_70`.
+pub enum Architecture {
+    /// The major release of CUDA that dropped it.
+    DroppedBy(u8),
+    /// The release of CUDA that brought it.
+    CameWith(&'static str),
+}
+
+pub fn architecture(name: &str) -> Option<Architecture> {
+    use Architecture::*;
+    Some(match name.split_once('_')?.1 {
+        "20" | "21" => DroppedBy(9),
+        "30" | "32" => DroppedBy(11),
+        "35" | "37" => DroppedBy(12),
+        "50" | "52" | "53" | "60" | "61" | "62" | "70" | "72" => DroppedBy(13),
+        "75" => CameWith("10.0"),
+        "80" => CameWith("11.0"),
+        "86" => CameWith("11.1"),
+        "87" => CameWith("11.4"),
+        "89" | "90" => CameWith("11.8"),
+        "90a" => CameWith("12.0"),
+        "100" | "100a" | "120" | "120a" => CameWith("12.8"),
+        "100f" | "103" | "103a" | "120f" | "121" | "121a" => CameWith("12.9"),
+        "110" | "110a" => CameWith("13.0"),
+        _ => return None,
+    })
 }
 
 /// The library that defines a symbol.
@@ -115,21 +228,6 @@ pub fn library_of(symbol: &str) -> Option<&'static str> {
     let by_prefix = PREFIXES.iter().find(|(prefix, _)| symbol.starts_with(prefix));
     let by_name = || NAMES.iter().find(|(names, _)| names.split(' ').any(|name| name == symbol));
     by_prefix.or_else(by_name).map(|&(_, library)| library).or(driver_call.then_some("cuda"))
-}
-
-/// The cause and the fix of an undefined symbol that a package's own fault explains.
-pub fn link_failure(symbol: &str) -> Option<(&'static str, &'static str)> {
-    match symbol {
-        "mlx5dv_init_obj" => Some((
-            "mlx5dv.h was used though the check for its library, libmlx5, failed, as happens with MLNX_OFED 4.1",
-            "Use UCX 1.4.0 or later, which has the fix (1.3.x is unaffected), or update \
-             MLNX_OFED. Any other program needs -lmlx5.",
-        )),
-        "ucm_global_opts" => {
-            Some(("the program is not linked with UCX's libucm", "Add -lucm to the link line, after -luct and -lucs."))
-        }
-        _ => None,
-    }
 }
 
 /// The release of gcc that brought a warning which older code often trips.

@@ -1,8 +1,9 @@
-//! What one run of make did. With `-j`, the lines of its jobs come mixed, and more follow the error.
+//! What one run of make or Ninja did. With `-j`, the lines of its jobs come mixed, and more follow the error.
 
 use std::collections::VecDeque;
 
 use super::symptom::{Kind, Symptom};
+use super::system::System;
 use super::{groups, regex};
 use crate::text::log::Quote;
 
@@ -18,6 +19,12 @@ const KEPT: usize = 2000;
 #[derive(Default)]
 pub struct Make {
     pub started: bool,
+    /// What wrote its rules, as far as its output shows.
+    pub generator: System,
+    /// What stopped, if not make.
+    name: Option<&'static str>,
+    /// Ninja names a failed target before the messages of its command.
+    failing: Option<Stop>,
     fatal: Vec<Message>,
     /// The latest of the messages that are not fatal in themselves, up to the first stop.
     doubtful: VecDeque<Symptom>,
@@ -37,6 +44,10 @@ pub struct Make {
     ended: bool,
     /// It was typed at a prompt with its output shown, so the next prompt marks its end.
     watched: bool,
+    /// A pipe, as through `head` or `grep`, may have dropped its end.
+    filtered: bool,
+    /// Its last line was a step or a word of its own, and no message.
+    calm: bool,
 }
 
 struct Message {
@@ -45,13 +56,15 @@ struct Message {
     excused: bool,
 }
 
-/// A `make: ***` line.
+/// A `make: ***` line, or its like from Ninja or setuptools.
 pub struct Stop {
     pub quote: Quote,
     pub message: String,
     /// The line before it.
     pub previous: Option<Quote>,
     level: u32,
+    /// The last line that can be a message of the failed command.
+    end: u64,
 }
 
 impl Stop {
@@ -69,12 +82,32 @@ pub struct Failure<'a> {
 }
 
 impl Make {
-    pub fn typed(watched: bool) -> Self {
-        Self { started: true, watched, ..Self::default() }
+    pub fn typed() -> Self {
+        Self { started: true, ..Self::default() }
     }
 
-    pub fn prompt_returned(&mut self) {
-        self.ended |= std::mem::take(&mut self.watched);
+    /// Notes where the typed `command` sends its output.
+    pub fn watch(&mut self, command: &str) {
+        let mut filters = command.split("||").flat_map(|pipeline| pipeline.split('|').skip(1));
+        self.filtered = filters.any(|filter| !regex!(r"^&? *(?:tee|tail|cat|ts)\b").is_match(filter));
+        self.watched = !command.replace("2>&1", "").contains('>');
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name.unwrap_or("make")
+    }
+
+    /// A prompt is evidence of success only straight after a step that can be a build's last.
+    pub fn prompt_returned(&mut self, interrupted: bool) {
+        self.finish();
+        self.ended |= std::mem::take(&mut self.watched) && self.calm && !self.unlinked && !interrupted;
+    }
+
+    /// No more messages of a command under Ninja follow.
+    pub fn finish(&mut self) {
+        if let Some(stop) = self.failing.take().filter(|_| self.stops.len() < KEPT) {
+            self.stops.push(Stop { end: self.previous_line, ..stop });
+        }
     }
 
     /// Errors between the lines of configure's output were its probes', and harmless.
@@ -94,35 +127,82 @@ impl Make {
         step || text.starts_with("libtool: ") || text.starts_with("Making ")
     }
 
-    pub fn take(&mut self, number: u64, text: &str) {
+    /// Says whether the line is a step of the build.
+    pub fn take(&mut self, number: u64, text: &str) -> bool {
+        let mut is_step = false;
         if let Some((level, message)) = speech(text) {
-            self.started = true;
+            (self.started, self.calm) = (true, true);
             self.said(number, text, level, message);
+        } else if self.take_of_ninja(number, text) {
+            is_step = text.starts_with('[');
         } else if let Some(symptom) = Symptom::of(number, text) {
+            self.calm = false;
             self.message(symptom);
         } else {
-            self.step(text);
+            is_step = self.step(text);
         }
+        if text.starts_with("error: ")
+            && self.stops.len() < KEPT
+            && regex!(r"^error: [Cc]ommand '.*(?:failed|returned non-zero)").is_match(text)
+        {
+            self.name = self.name.or(Some("setuptools"));
+            self.stops.push(self.stop(number, text, "[the extension] Error 1", 0));
+        }
+        self.generator = self.generator.max(generator(text));
         self.previous_line = number;
         self.previous.clear();
         self.previous.push_str(text);
+        is_step
     }
 
-    fn step(&mut self, text: &str) {
-        let tool = text.split(' ').next().unwrap_or_default();
-        let verbose = text.contains(" -o ") && (text.starts_with("libtool: ") || !text.contains(": "));
-        if verbose || Self::is_progress(text) {
-            let compiles =
-                ["CC", "CXX", "FC", "F77", "CPPAS", "NVCC"].contains(&tool) || text.contains(" -c ") && verbose;
-            (self.started, self.ended) = (true, false);
-            self.unlinked = compiles;
-            if text.starts_with("Making ") {
-                let top = *self.top_pending.get_or_insert(self.depth);
-                self.top_made |= top == self.depth && text.ends_with(" in .");
-                self.announced = true;
+    fn take_of_ninja(&mut self, number: u64, text: &str) -> bool {
+        if let Some((done, all)) = ninja_count(text) {
+            self.finish();
+            // Ninja counts a step when it has ended, and its own regeneration apart.
+            (self.ended, self.unlinked) = (done == all && !text.contains("] Re"), done < all);
+        } else if let Some(failed) = text.strip_prefix("FAILED: ") {
+            self.finish();
+            let [status, target] = groups(regex!(r"^(?:\[code=(\d+)\] )?(\S*)"), failed).unwrap_or_default();
+            let message = format!("[{target}] Error {}", if status.is_empty() { "1" } else { status });
+            self.failing = Some(Stop { previous: None, ..self.stop(number, text, &message, 0) });
+        } else if let Some(message) = text.strip_prefix("ninja: ") {
+            self.finish();
+            self.ended = message.starts_with("no work to do");
+            if let Some(error) = message.strip_prefix("error: ").or_else(|| message.strip_prefix("build stopped: ")) {
+                let stop = self.stop(number, text, error, 0);
+                self.stops.extend(self.stops.is_empty().then_some(stop));
             }
+        } else {
+            return false;
         }
+        (self.started, self.name) = (true, Some("ninja"));
+        true
+    }
+
+    fn stop(&self, number: u64, text: &str, message: &str, level: u32) -> Stop {
+        let previous = (!self.previous.is_empty()).then(|| Quote::new(self.previous_line, &self.previous));
+        Stop { quote: Quote::new(number, text), message: message.into(), previous, level, end: number }
+    }
+
+    fn step(&mut self, text: &str) -> bool {
         self.watched &= !text.contains("^C") && !text.contains("^Z");
+        let of_cmake = cmake_step(text);
+        let tool = of_cmake.unwrap_or(text).split(' ').next().unwrap_or_default();
+        let verbose = text.contains(" -o ") && (text.starts_with("libtool: ") || !text.contains(": "));
+        let is_worded = ["Compiling", "Linking"].contains(&tool) && self.started;
+        if !(verbose || is_worded || of_cmake.is_some() || Self::is_progress(text)) {
+            return false;
+        }
+        let compiles = ["CC", "CXX", "FC", "F77", "CPPAS", "NVCC", "Compiling", "Building"].contains(&tool);
+        (self.started, self.calm) = (true, true);
+        self.ended = text.starts_with("[100%] Built target");
+        self.unlinked = compiles || text.contains(" -c ") && verbose;
+        if text.starts_with("Making ") {
+            let top = *self.top_pending.get_or_insert(self.depth);
+            self.top_made |= top == self.depth && text.ends_with(" in .");
+            self.announced = true;
+        }
+        true
     }
 
     fn said(&mut self, number: u64, text: &str, level: u32, message: &str) {
@@ -132,8 +212,7 @@ impl Make {
             self.doubtful.clear();
         } else if let Some(message) = message.strip_prefix("*** ") {
             if self.stops.len() < KEPT {
-                let previous = (!self.previous.is_empty()).then(|| Quote::new(self.previous_line, &self.previous));
-                self.stops.push(Stop { quote: Quote::new(number, text), message: message.into(), previous, level });
+                self.stops.push(self.stop(number, text, message, level));
             }
         } else if message.starts_with("Entering directory ") {
             if !std::mem::take(&mut self.announced) && self.top_pending == Some(self.depth) {
@@ -168,7 +247,11 @@ impl Make {
 
     /// Why a run that did not fail cannot be called a success.
     pub fn doubt(&self) -> Option<&'static str> {
-        (!self.ended).then_some("The log shows no error of make, and no end either: it may be cut off or lack stderr.")
+        if self.filtered {
+            return Some("The output went through a pipe that may have dropped its end or its errors.");
+        }
+        (!self.ended)
+            .then_some("The log shows no error, and no end of the build either: it may be cut off or lack stderr.")
     }
 
     pub fn failure(&self) -> Option<Failure<'_>> {
@@ -185,14 +268,17 @@ impl Make {
 
     fn reason_for(&self, stop: &Stop) -> Option<&Symptom> {
         let (target, how) = stop.target()?;
-        let (line, object) = (stop.quote.line, stem(target));
+        let (line, object) = (stop.end, stem(target));
         let earlier = || self.fatal.iter().filter(|message| message.symptom.quote.line <= line);
         let near = |symptom: &&Symptom| symptom.quote.line + NEAR >= line;
-        // automake names the object of a.c `a.o` or `libx_la-a.lo`.
+        // automake names the object of a.c `a.o` or `libx_la-a.lo`, and CMake `a.c.o`.
         let in_its_source = |symptom: &&Symptom| {
             let source = symptom.place().map(|(file, _)| stem(file));
             source.is_some_and(|source| {
-                object.strip_suffix(source).is_some_and(|rest| rest.is_empty() || rest.ends_with('-'))
+                stem(object)
+                    .strip_suffix(source)
+                    .or(object.strip_suffix(source))
+                    .is_some_and(|rest| rest.is_empty() || rest.ends_with('-'))
             })
         };
         let live = || earlier().filter(|message| !message.excused).map(|message| &message.symptom);
@@ -267,4 +353,31 @@ fn speech(text: &str) -> Option<(u32, &str)> {
     let (level, message) = rest.strip_prefix('g').unwrap_or(rest).strip_prefix("make")?.split_once(": ")?;
     let level = if level.is_empty() { 0 } else { level.strip_prefix('[')?.strip_suffix(']')?.parse().ok()? };
     Some((level, message))
+}
+
+/// The numbers of Ninja's `[3/40] Building …`.
+fn ninja_count(text: &str) -> Option<(u32, u32)> {
+    let (done, all) = text.strip_prefix('[')?.split_once("] ")?.0.split_once('/')?;
+    done.parse().ok().zip(all.parse().ok())
+}
+
+/// The words after CMake's `[ 50%] `.
+fn cmake_step(text: &str) -> Option<&str> {
+    let (percent, step) = text.strip_prefix('[')?.split_once("%] ")?;
+    percent.trim_start().parse::<u8>().is_ok().then_some(step)
+}
+
+/// What wrote the rules that printed this line, if it shows.
+fn generator(text: &str) -> System {
+    if text.contains("CMakeFiles/") {
+        System::CMake
+    } else if ninja_count(text).is_some() && text.contains(".p/") {
+        System::Meson
+    } else if Make::is_progress(text)
+        || ["-recursive", "-DHAVE_CONFIG_H", ".lo]"].iter().any(|sign| text.contains(sign))
+    {
+        System::Autotools
+    } else {
+        System::Make
+    }
 }

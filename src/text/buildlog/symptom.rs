@@ -14,6 +14,7 @@ pub enum Kind {
     MissingAutotool,
     MissingMacro,
     MissingProgram,
+    GpuArchitecture,
     BadFlag,
     HostCompiler,
     OldAssembler,
@@ -74,7 +75,9 @@ const RULES: &[(Kind, &str, &str)] = &[
     (Kind::NoSpace, "No space left on device", "(No space left on device)"),
     (Kind::NoSpace, "Disk quota exceeded", "(Disk quota exceeded)"),
     (Kind::Killed, "Killed", r"Killed (?:signal terminated |\()program ([\w+]+)"),
-    (Kind::Killed, "signal 9", r"(\w+) terminated with signal 9"),
+    (Kind::Killed, "signal 9", r"(\w+)'? (?:terminated with|died due to) signal 9"),
+    (Kind::Killed, "Killed", r"(?:^|: line \d+: +\d+ |unable to execute command: )Killed(?:$|  )"),
+    (Kind::Killed, "LLVM ERROR: out of memory", ""),
     (Kind::Killed, "memory", r"^(?:([\w+]+): out of memory|virtual memory exhausted)"),
     (Kind::CompilerCrash, "internal compiler error", "internal compiler error: (.*)"),
     (Kind::MissingAutotool, "is missing on your system", r"'(\S+)' is missing"),
@@ -82,12 +85,14 @@ const RULES: &[(Kind, &str, &str)] = &[
     (Kind::MissingProgram, "not found", r"^\S+: (?:line )?\d+: (\S+): (?:command )?not found"),
     (Kind::MissingProgram, "make", r"^g?make\S*: ([^\s:]+): (?:No such file or directory|Command not found)"),
     (Kind::MissingProgram, ": line ", r"^\S+: line \d+: (\S+): No such file or directory"),
+    (Kind::MissingProgram, "No such file", r"^error: command '(\S+)' failed: No such"),
     (Kind::MissingProgram, "cannot execute '", r"error: cannot execute '(\S+)'"),
     (Kind::MissingProgram, "error trying to exec", r"exec '(\S+)'"),
     (Kind::BadFlag, "unrecognized ", r"(?:error|ld|as): unrecognized (?:command.line )?option ['\x22]([^'\x22]+)"),
     (Kind::BadFlag, "error: unknown ", r"error: unknown (?:argument|warning option|target CPU):? '([^']+)"),
     (Kind::BadFlag, "error: bad value", r"bad value [('\s]+([^')]+)[')]+ for '?(-[\w-]+=)"),
-    (Kind::BadFlag, "Unsupported gpu architecture", r"architecture '([^']+)"),
+    (Kind::GpuArchitecture, "Unsupported gpu architecture", r"architecture '([^']+)"),
+    (Kind::GpuArchitecture, "for option 'gpu-", r"Value '([^']+)' is not defined"),
     (Kind::HostCompiler, "unsupported GNU version", r"error.*version! (.*?)(?:!|$)"),
     (Kind::OldAssembler, "Error: no such instruction", r"instruction: '(\w+)"),
     (Kind::PackageVersion, "but version of", r"Requested '([^']+)' but version of .* is (\S+)"),
@@ -125,7 +130,8 @@ impl Symptom {
     pub fn of(number: u64, text: &str) -> Option<Self> {
         static TABLE: LazyLock<Rules<Kind>> = LazyLock::new(|| Rules::new(RULES.iter().copied()));
         // Most lines of a build are commands or warnings, and leave here.
-        let possible = text.contains(": ") || text.contains("ackage ") || text.starts_with("Requested");
+        let possible =
+            text.contains(": ") || text.contains("ackage ") || text.starts_with("Requested") || text == "Killed";
         let remark = |word| text.find(word).is_some_and(|at| !text[..at].contains("error"));
         if !possible || remark(": note: ") || (remark(": warning: ") && !text.contains("needed by")) {
             return None;

@@ -1,5 +1,7 @@
 //! Logs in the wording of autoconf, gcc, clang and GNU make, cut down to what each case needs.
 
+mod systems;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
