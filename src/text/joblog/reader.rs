@@ -144,15 +144,9 @@ impl<'a> Reader<'a> {
     fn take_bytes(&mut self, number: u64, bytes: &[u8], triggered: bool) {
         // A progress bar writes over itself. All its states count as one line of progress.
         let (text, progress) = (String::from_utf8_lossy(bytes), self.progress);
-        let mut parts = text.split(['\r', '\0']).filter(|part| !part.trim().is_empty()).peekable();
-        let mut is_first = true;
-        while let Some(part) = parts.next() {
-            let triggered =
-                triggered && (is_first && parts.peek().is_none() || TRIGGERS.find(part.as_bytes()).is_some());
-            if triggered || is_first || parts.peek().is_none() {
-                self.take(number, plain(part).trim_end(), triggered);
-            }
-            is_first = false;
+        for part in text.split(['\r', '\0']).filter(|part| !part.trim().is_empty()) {
+            let triggered = triggered && (part.len() == text.len() || TRIGGERS.find(part.as_bytes()).is_some());
+            self.take(number, plain(part).trim_end(), triggered);
         }
         self.progress = self.progress.min(progress + 1);
     }
