@@ -1,11 +1,12 @@
 //! A rank's input and output, where they are its own.
 
+use std::ops::Range;
+
+use super::Call;
 use crate::device::{Buffer, Gpu, Span};
 use crate::error::Result;
 use crate::net::mpi::Pages;
 use crate::process::require_memory;
-
-use super::Call;
 
 #[derive(Clone, Copy)]
 pub enum Side {
@@ -17,6 +18,11 @@ pub trait Memory {
     fn write(&mut self, side: Side, offset: usize, bytes: &[u8]) -> Result<()>;
 
     fn read(&mut self, side: Side, offset: usize, bytes: &mut [u8]) -> Result<()>;
+
+    /// Sets every byte of `range`.
+    fn fill(&mut self, side: Side, range: Range<usize>, byte: u8) -> Result<()> {
+        self.write(side, range.start, &vec![byte; range.len()])
+    }
 
     /// For a library that takes either kind of memory.
     fn address(&mut self, side: Side) -> *mut u8;
@@ -95,6 +101,11 @@ impl Memory for OnGpu<'_> {
         let from = self.span(side).slice(offset..offset + bytes.len());
         // SAFETY: the copy is waited for while `bytes` is still borrowed.
         unsafe { self.gpu.stream.receive(bytes, from) }?;
+        self.gpu.stream.synchronize()
+    }
+
+    fn fill(&mut self, side: Side, range: Range<usize>, byte: u8) -> Result<()> {
+        self.gpu.stream.fill(self.span(side).slice(range), byte)?;
         self.gpu.stream.synchronize()
     }
 

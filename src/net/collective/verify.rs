@@ -19,13 +19,11 @@ pub fn verify(carrier: &mut dyn Carrier, call: &Call, seed: u64) -> Result<()> {
         pattern.input(rank, block.start, bytes);
         carrier.memory().write(Side::Input, block.start, bytes)
     })?;
-    let mut found = vec![POISON; expected.len()];
-    in_blocks(carrier, call.output_bytes(), |carrier, block| {
-        carrier.memory().write(Side::Output, block.start, &found[..block.len()])
-    })?;
+    in_blocks(carrier, call.output_bytes(), |carrier, block| carrier.memory().fill(Side::Output, block, POISON))?;
 
     carrier.run(call)?;
 
+    let mut found = vec![0; expected.len()];
     let (side, mut verdict) = (carrier.side_of_result(call, rank), Ok(()));
     in_blocks(carrier, call.output_bytes(), |carrier, block| {
         let (expected, found) = (&mut expected[..block.len()], &mut found[..block.len()]);

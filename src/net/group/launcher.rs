@@ -5,6 +5,8 @@ use std::{env, fs};
 
 use nix::unistd::{Pid, getpgid, getpgrp};
 
+use super::pmix;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     OpenMpi,
@@ -79,6 +81,12 @@ impl Launcher {
     /// Whether it came with an MPI library, whose job it is to find the other ranks.
     pub fn is_mpirun(&self) -> bool {
         matches!(self.kind, Kind::OpenMpi | Kind::Pmi | Kind::Pmix)
+    }
+
+    /// The same, with the number of ranks from PMIx if that is where the launcher keeps it.
+    pub fn counted(self) -> Self {
+        let ask = || (self.kind == Kind::Pmix).then(pmix::introduce)?.ok().map(|told| told.ranks);
+        Self { ranks: self.ranks.or_else(ask), ..self }
     }
 
     /// Such as `4 ranks (PMI_SIZE)`.

@@ -91,7 +91,7 @@ pub(super) enum Duty {
 pub struct Venue {
     pub rank: usize,
     pub ranks: usize,
-    /// This rank's host, by Slurm's name for it where there is one.
+    /// This rank's host, by Slurm's name for it under `srun`.
     pub host: String,
     pub(super) hubs: Vec<(Address, Duty)>,
     /// What the ranks of this job know, and those of another do not.
@@ -118,6 +118,10 @@ impl Venue {
                 "give each process --rendezvous HOST:PORT --rank R --ranks N"
             ),
         };
+        // Another launcher may have copied this variable from the host on which it was started.
+        if launcher.is_some_and(|launcher| matches!(launcher.kind, Kind::Slurm(_))) {
+            venue.host = env::var("SLURMD_NODENAME").unwrap_or(venue.host);
+        }
         match launcher.filter(|_| rendezvous.addresses.is_empty()) {
             None => venue.meet_at(&rendezvous.addresses),
             Some(launcher) => venue.follow(launcher)?,
@@ -132,8 +136,7 @@ impl Venue {
         if rank >= ranks {
             bail!("there is no rank {rank} among {ranks}"; "ranks count from 0");
         }
-        let host = env::var("SLURMD_NODENAME").unwrap_or_else(|_| host_name());
-        Ok(Self { rank, ranks, host, hubs: Vec::new(), key: 0, placements: Vec::new() })
+        Ok(Self { rank, ranks, host: host_name(), hubs: Vec::new(), key: 0, placements: Vec::new() })
     }
 
     /// Rank 0 listens at the first address, and whoever is on their hosts at the others.

@@ -48,6 +48,7 @@ impl World {
         let broken = false.into();
         let mut world = Self { library, rank: 0, size: 1, hosts: Vec::new(), oversubscribed: false, broken, watch };
         world.initialise()?;
+        let launcher = launcher.map(|launcher| if world.size == 1 { launcher.counted() } else { launcher });
         if let Some(launcher) = launcher.filter(|launcher| !world.matches(launcher)) {
             return Err(world.mismatch(&launcher));
         }

@@ -17,9 +17,15 @@ const CRAY_PREFIXES: [&str; 6] =
 
 /// The libraries to try, best first.
 pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
+    let own = folders_beside(daemon().and_then(|process| fs::read_link(process.join("exe")).ok()));
     // No launcher sets the library path, and another installation's library fails in silence.
     // A loaded module of any ABI beats the system's library of the first.
-    let folders = [launchers_folders(), library_path(), crays_library_path()];
+    let folders = [
+        own.clone(),
+        folders_beside(program_on_path("mpiexec").filter(|_| own.is_empty())),
+        library_path(),
+        crays_library_path(),
+    ];
     let crays = cray_names(folders.iter().flatten());
     let mpich = [MPICH, &crays.iter().map(String::as_str).collect::<Vec<_>>()].concat();
     let families: &[&[&str]] = match launcher.map(|launcher| launcher.kind) {
@@ -28,14 +34,11 @@ pub(super) fn candidates(launcher: Option<&Launcher>) -> Vec<PathBuf> {
         Some(Kind::Slurm(Plugin::Pmi)) => &[&mpich, STANDARD, OPEN_MPI],
         Some(Kind::Pmix | Kind::Slurm(_) | Kind::Torchrun) | None => &[OPEN_MPI, &mpich, STANDARD],
     };
-    library::candidates(&folders, &families.concat())
-}
-
-/// Where the installation of the launcher, or else of the `mpiexec` on `PATH`, keeps its libraries.
-fn launchers_folders() -> Vec<PathBuf> {
-    folders_beside(
-        daemon().and_then(|process| fs::read_link(process.join("exe")).ok()).or_else(|| program_on_path("mpiexec")),
-    )
+    let all = library::candidates(&folders, &families.concat());
+    // If the launcher's own library is there but does not load, no other may stand in for it.
+    let (its_own, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|file| own.iter().any(|own| file.starts_with(own)));
+    if its_own.is_empty() { others } else { its_own }
 }
 
 /// Cray's modules name their folders here, and not in `LD_LIBRARY_PATH`.

@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
@@ -87,8 +87,8 @@ fn a_killed_or_stopped_rank_ends_the_job() {
     }
 }
 
-/// `line` over the library of `launcher`, with a `fault` of faulty_mpi.c.
-pub fn faulty(scratch: &Scratch, launcher: &str, fault: &str, ranks: usize, line: &str) -> Command {
+/// The library of `launcher`, behind faulty_mpi.c.
+fn built_with_faults(launcher: &str) -> PathBuf {
     static BUILT: std::sync::Once = std::sync::Once::new();
     let built = |real| Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("faulty-{real}"));
     let [of_open_mpi, of_mpich] = ["libmpi.so.40", "libmpich.so.12"];
@@ -102,8 +102,12 @@ pub fn faulty(scratch: &Scratch, launcher: &str, fault: &str, ranks: usize, line
                 .ok();
         }
     });
+    built(if launcher == OPEN_MPI { of_open_mpi } else { of_mpich })
+}
+
+pub fn faulty(scratch: &Scratch, launcher: &str, fault: &str, ranks: usize, line: &str) -> Command {
     let mut command = launch(scratch, launcher, ranks, line);
-    command.arg("--mpi-lib").arg(built(if launcher == OPEN_MPI { of_open_mpi } else { of_mpich })).env("FAULT", fault);
+    command.arg("--mpi-lib").arg(built_with_faults(launcher)).env("FAULT", fault);
     command
 }
 
@@ -123,6 +127,26 @@ fn a_library_that_hangs_as_it_ends_costs_only_a_warning() {
         let ran = faulty(&Scratch::new(), launcher, "hang-at-end", 2, line).ran();
         assert_eq!(ran.json()["measurements"][0]["verified"], true);
         assert!(ran.stderr.contains("warning: MPI_Finalize of "), "{ran:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Open MPI and MPICH"]
+fn the_libraries_of_other_vendors_are_known_by_name() {
+    for (launcher, variable, name) in [
+        (MPICH, "LD_LIBRARY_PATH", "libmpi.so.0"),
+        (MPICH, "CRAY_LD_LIBRARY_PATH", "libmpi_gnu_91.so.12"),
+        (OPEN_MPI, "LD_LIBRARY_PATH", "libmpi_ibm.so.3"),
+    ] {
+        let (scratch, line) = (Scratch::new(), "bcast --size 8 --iterations 1 --warmup 0 --json");
+        let path = scratch.dir().join(name);
+        std::os::unix::fs::symlink(built_with_faults(launcher), &path).unwrap();
+        // Only this file has the fault.
+        launch(&scratch, launcher, 2, line)
+            .env(variable, scratch.dir())
+            .env("FAULT", "corrupt")
+            .ran()
+            .fails(1, "wrong");
     }
 }
 

@@ -4,13 +4,13 @@ use serde_json::json;
 
 use super::nccl::node;
 use super::{BRIEF, OPERATIONS, assert_sweep, only_error};
-use crate::support::{Cluster, Run};
+use crate::support::{Cluster, Ran, Run};
 
 #[test]
 #[ignore = "needs Slurm, Open MPI, MPICH and root"]
 fn it_crosses_hosts_under_each_launcher() {
     let (cluster, line) = (Cluster::up(3), format!("collective allreduce {BRIEF} --json"));
-    let assert_runs = |ran: crate::support::Ran, backend| {
+    let assert_runs = |ran: Ran, backend| {
         assert_sweep(&ran.json(), OPERATIONS[0], backend);
         assert_eq!(ran.json()["result"]["hosts"], json!(["n1", "n2", "n3"]));
     };
@@ -46,13 +46,18 @@ fn a_host_that_never_arrives_is_named_once_even_if_it_is_the_first() {
     }
 }
 
-/// Each `srun` line of the two pages, scaled down to the cluster.
+/// Each `srun` line of these pages, scaled down to the cluster.
 #[test]
 #[ignore = "needs Slurm, Open MPI and root"]
 fn the_manuals_lines_run() {
     let cluster = Cluster::up(2);
     std::fs::write(cluster.dir().join("model.bin"), "weights").unwrap();
-    let pages = [include_str!("../../../man/collective.md"), include_str!("../../../man/bcast.md")].concat();
+    let pages = [
+        include_str!("../../../man/collective.md"),
+        include_str!("../../../man/bcast.md"),
+        include_str!("../../../man/synctest.md"),
+    ]
+    .concat();
     let lines: Vec<_> = pages.lines().filter(|line| line.starts_with("srun ")).collect();
     assert!(lines.len() >= 4);
     for line in lines {
@@ -70,6 +75,6 @@ fn the_manuals_lines_run() {
                 .into();
         }
         let smaller = regex_lite::Regex::new(r"--gpus\S+").unwrap().replace(&smaller, "");
-        cluster.on(0, &smaller).envs(node()).ran().ok();
+        cluster.shell(0, &smaller.replace("synctest", "synctest --device cpu --trials 2")).envs(node()).ran().ok();
     }
 }

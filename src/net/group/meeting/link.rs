@@ -13,7 +13,7 @@ use super::wire::{self, BEAT, FromHub, Greeting, Line, Stopwatch, ToHub, line};
 use crate::error::Result;
 use crate::net::group::Address;
 use crate::net::group::venue::Duty;
-use crate::process::spawn;
+use crate::process::{STALL, spawn};
 
 /// How long a hub may stay unopened before another rank of its host opens it.
 const STAND_IN_AFTER: Duration = Duration::from_secs(3);
@@ -77,7 +77,7 @@ impl Link {
         let mut stream = connected?;
         stream.set_nodelay(true)?;
         // Giving up on a hub that is only slow would leave this rank's seat marked as left.
-        stream.set_read_timeout(Some(wire::GREETING_LIMIT.max(self.silence)))?;
+        stream.set_read_timeout(Some(STALL))?;
         stream.write_all(&line(&self.greeting))?;
         let (mut reader, mut answer) = (BufReader::new(stream), Vec::new());
         let read = (&mut reader).take(wire::LONGEST_GREETING as u64).read_until(b'\n', &mut answer);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub const PROTOCOL: &str = "hpcx meeting 1";
 /// Each end says something at least this often.
 pub const BEAT: Duration = Duration::from_millis(500);
-/// A connection that has not greeted or been greeted by now is not ours.
+/// A connection that has not greeted by now is not ours.
 pub const GREETING_LIMIT: Duration = Duration::from_secs(5);
 pub const LONGEST_GREETING: usize = 1024;
 pub const LONGEST_LINE: usize = 256 << 20;
