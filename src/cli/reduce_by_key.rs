@@ -69,13 +69,13 @@ fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
     let mut output = args.output.start(ui, 2)?;
     let (keys, values) = output.read(|| read(args, pairs, ui))?;
     let Keys { ids, dictionary } = if args.group { output.compute(|| keys.in_key_order())? } else { keys };
-    let items = ids.len();
+    let (items, words) = (ids.len(), dictionary.as_ref().map(|words| words.len()));
     let device = args.device.device.for_job(reduce_by_key::job(&ids, values.as_ref(), args.group), ui)?;
     let (ids, values) =
-        if args.group { output.compute(|| reduce_by_key::group(&device, ids, values))? } else { (ids, values) };
+        if args.group { output.compute(|| reduce_by_key::group(&device, ids, words, values))? } else { (ids, values) };
     let (keys, results) = output.compute(|| reduce_by_key::reduce(&device, args.op, &ids, values.as_ref()))?;
     output.copied(device.copy_time());
-    if !args.group && dictionary.as_ref().map_or_else(|| keys.has_repeat(), |words| keys.len() > words.len()) {
+    if !args.group && words.map_or_else(|| keys.has_repeat(), |words| keys.len() > words) {
         ui.note("a key comes back after other keys, and each of its runs has a row; --group gives one row a key");
     }
     let fields = [keys.field("key").spelt_by(dictionary.as_deref()), results.field(args.op.name())];

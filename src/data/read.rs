@@ -242,8 +242,10 @@ impl Reader<'_> {
             bail!("keys cannot be of type {dtype}"; "leave out --key-dtype, and keys that are not integers are taken as text");
         }
         let raw_dtype = requests[0].role.and_then(Role::dtype).or(self.dtype);
+        let has_numbers = requests.iter().any(|request| matches!(request.role, Some(Role::Numbers(_))));
+        let reader = Self { narrow: self.narrow.filter(|_| has_numbers), ..*self };
         let mut read = || {
-            let arrays: Vec<(Tensor, Role)> = match self.open(path, raw_dtype)? {
+            let arrays: Vec<(Tensor, Role)> = match reader.open(path, raw_dtype)? {
                 Source::Text(text) => return text::columns(text, self, path, requests, std::mem::take(&mut words)),
                 Source::Array(array) => {
                     array.choose(requests)?.into_iter().map(|(n, role)| (array.column(n), role)).collect()

@@ -68,6 +68,7 @@ fn units_are_dropped_where_a_column_shares_them() {
     gives(smi, "warpsum t --column power.draw --skip-missing", "360.0", "the unit \"W\" is dropped");
     gives(smi, "warpsum t --column utilization.gpu --skip-missing", "100", "left out 1 row");
     gives("power.draw [W]\n350 W\n[Not Supported]\n10 W\n", "warpsum t --skip-missing", "360", "dropped");
+    gives("0, 98 %\n1, 2 %\n", "warpsum t --column 2", "100", "dropped");
     gives("350 W\n10 W\n", "warpsum t", "360", "dropped");
     gives("98%\n2%\n", "warpsum t", "100", "dropped");
     on("m,n\n1 MiB,1\n1 GiB,1\n", "warpsum t --column m")
@@ -106,6 +107,12 @@ fn a_first_row_is_not_lost_or_added_in_silence() {
 }
 
 #[test]
+fn an_empty_column_shifts_no_number_in_silence() {
+    gives("a||1|10\nb||2|20\n", "warpsum t --column 3", "3", "");
+    gives("a,,1,10\nb,,2,20\n", "warpsum t --column 3", "30", "column 3 is cell 4");
+}
+
+#[test]
 fn a_name_is_not_cut_in_two() {
     gives("Tesla T4\nTesla V100\nTesla T4\n", COUNT, "Tesla T4|2/Tesla V100|1", "is taken as one key");
     gives("Tesla T4\nRTX 4090\nL4\n", COUNT, "L4|1/RTX 4090|1/Tesla T4|1", "");
@@ -123,6 +130,8 @@ fn lines_that_are_no_rows_are_told_of() {
     gives("k,v\na,1\n#b,2\n", SUM, "a|1", "line 3, \"#b,2\", is left out as a comment");
     gives("#b,2\na,1\n", SUM, "a|1", "line 1, \"#b,2\", is left out as a comment");
     gives("#b,2\na,1\n", &format!("{SUM} --no-comments"), "\"#b\"|2/a|1", "");
+    gives("k,v\na,1\n#Total,1\n", SUM, "a|1", "");
+    gives("1\n#2\n# 3\n", "warpsum t", "1", "line 2, \"#2\", is left out");
     gives("k,v\na,1\n# later, more\n", SUM, "a|1", "");
     gives(
         "user,state\nann,ok\nuser,state\n\u{feff}user,state\nbo,ok\n",

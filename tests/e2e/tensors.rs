@@ -89,6 +89,8 @@ fn raw_halves_sum_to_the_bits_of_their_widening() {
         assert_eq!(scratch.run(&format!("warpsum {dtype}.bin --dtype {dtype}")).ok(), expected.ok());
     }
     scratch.write("list", "1\n");
+    scratch.write("one.bin", halves(&[1.5]));
+    assert_eq!(scratch.run("hash --keys list --values one.bin --dtype f16 --get 1").ok(), "1\t1.5\n");
     scratch.run("warpsum list --dtype f16").fails(2, "converts no other");
     scratch.run("warpsum --dtype bf16").fails(2, "only for the items of a .bin file");
 }

@@ -12,16 +12,19 @@ const FEW_STEPS: f64 = 100.0;
 
 /// A warning if the rows, or else the columns, of `base` are chances that sum to 1, and those of `power` no longer do.
 pub fn warning<T: Real>(base: &[T], power: &[T], side: usize) -> Option<String> {
-    let rows = |cells: &[T]| cells.chunks(side).map(cpu::row_sum).collect::<Vec<f64>>();
-    let columns = |cells: &[T]| cpu::apply_to_row(cells, &vec![1.0; side]);
     if !base.iter().all(|&cell| cell.into() >= 0.0) {
         return None;
     }
-    let kinds: [(&dyn Fn(&[T]) -> Vec<f64>, _, _); 2] =
-        [(&rows, "rows", "add"), (&columns, "columns", "transpose it and add")];
-    let (sums, lines, advice) = kinds.into_iter().find(|(sums, ..)| drift(worst(sums(base))) <= ROW_SUM_SLACK)?;
+    let row_sums = |cells: &[T]| cells.chunks(side).map(cpu::row_sum).collect::<Vec<f64>>();
+    let by_rows = drift(worst(row_sums(base))) <= ROW_SUM_SLACK;
+    let sums = |cells: &[T]| if by_rows { row_sums(cells) } else { cpu::apply_to_row(cells, &vec![1.0; side]) };
+    let (lines, advice) = if by_rows { ("rows", "add") } else { ("columns", "transpose it and add") };
+    let at_first = drift(worst(sums(base)));
+    if at_first > ROW_SUM_SLACK {
+        return None;
+    }
     let sum = worst(sums(power));
-    let allowed = (HARMLESS_EPSILONS * T::EPSILON).max(HARMLESS) + FEW_STEPS * drift(worst(sums(base)));
+    let allowed = (HARMLESS_EPSILONS * T::EPSILON).max(HARMLESS) + FEW_STEPS * at_first;
     (drift(sum) > allowed).then(|| {
         format!(
             "the matrix's {lines} sum to 1, but one of the power's sums to {}, as each squaring doubles their error; \

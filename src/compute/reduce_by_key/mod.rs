@@ -7,6 +7,7 @@
 
 mod bench;
 mod cpu;
+mod dense;
 mod fold;
 mod gpu;
 mod reference;
@@ -110,10 +111,19 @@ pub fn reduce(device: &Device, op: Op, keys: &Column, values: Option<&Column>) -
     Ok(runs.finish())
 }
 
-/// Puts the pairs in key order. Equal keys keep theirs, which fixes the order of additions.
-pub fn group(device: &Device, keys: Column, values: Option<Column>) -> Result<(Column, Option<Column>)> {
+/// Puts the pairs in key order. Equal keys keep theirs, which fixes the order of additions. Keys that stand for text
+/// are below `words`.
+pub fn group(
+    device: &Device,
+    keys: Column,
+    words: Option<usize>,
+    values: Option<Column>,
+) -> Result<(Column, Option<Column>)> {
     let copies = keys.bytes().len() + values.as_ref().map_or(0, |values| values.bytes().len());
     require_memory(copies as u128, format_args!("grouping {} keys", keys.len()))?;
+    if let (Device::Cpu, Column::U32(ids), Some(words @ ..=dense::MOST_KEYS)) = (device, &keys, words) {
+        return Ok(dense::group(ids, words, values.as_ref()));
+    }
     let Some(values) = values else { return Ok((sorted::<u32>(device, keys, &mut [])?, None)) };
     with_column!(values, values => {
         let mut values = values.into_vec()?;

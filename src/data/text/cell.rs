@@ -178,6 +178,10 @@ pub fn is_missing_number(cell: &[u8]) -> bool {
     is_missing(cell) || is_among(WORDS, cell.trim_ascii())
 }
 
+pub fn is_total(word: &[u8]) -> bool {
+    is_among(&["total", "totals", "sum"], word)
+}
+
 /// Whether `cell` is one of `words`, in any case.
 pub fn is_among(words: &[&str], cell: &[u8]) -> bool {
     words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))

@@ -1,7 +1,7 @@
 //! Signs that a table which can be read does not mean what it seems to.
 
 use super::Delimiter;
-use super::cell::{digits, shown};
+use super::cell::{digits, is_total, shown};
 use super::rows::{Cell, Rows};
 use super::table::Table;
 use crate::data::select::{Request, is_name_of};
@@ -24,7 +24,7 @@ impl Table<'_> {
         let body = self.window.text[self.start()..].trim_ascii_end();
         let last = memchr::memrchr2(b'\n', b'\r', body).map(|end| &body[end + 1..]);
         let word = last.and_then(|last| last.split(|byte| b",;|\t\" :".contains(byte)).find(|word| !word.is_empty()));
-        word.is_some_and(|word| [&b"total"[..], b"totals", b"sum"].iter().any(|total| total.eq_ignore_ascii_case(word)))
+        word.is_some_and(is_total)
     }
 
     /// Adds to an error in choosing columns what may lie behind it.

@@ -163,7 +163,8 @@ impl<'a> Sample<'a> {
     /// Words over columns of numbers are a header, unless the row's other cells pass for data: `alice,pending`.
     fn names_over_numbers(&self, numeric: &[usize]) -> First {
         let first = &self.rows[0];
-        let texts: Vec<usize> = (0..first.len()).filter(|n| !numeric.contains(n) && !first[*n].is_empty()).collect();
+        let texts: Vec<usize> =
+            (0..first.len()).filter(|n| numeric.binary_search(n).is_err() && !first[*n].is_empty()).collect();
         let style = |cell: &[u8]| [u8::is_ascii_uppercase, u8::is_ascii_digit].map(|class| cell.iter().any(class));
         let blends_in = |&column: &usize| self.below(column).any(|cell| style(cell) == style(&first[column]));
         if texts.is_empty()
@@ -254,9 +255,11 @@ impl<'a> Sample<'a> {
         let nearest = comments.iter().rev().take(NEAREST);
         let fitting: Vec<_> = nearest.filter_map(|&(at, line)| Some((at, self.names_in(line)?))).collect();
         let is_unit = |cell: &&Cell| cell.starts_with(b"(") || unit::is_known(cell);
+        let is_remark =
+            |names: &[Cell]| names[0].ends_with(b":") || 2 * names.iter().filter(is_unit).count() > names.len();
         let asked_for =
             fitting.iter().find(|(_, names)| names.iter().any(|name| !is_number(name) && clues.asks_for(name)));
-        let named = fitting.iter().find(|(_, names)| 2 * names.iter().filter(is_unit).count() <= names.len());
+        let named = fitting.iter().find(|(_, names)| !is_remark(names));
         asked_for.or(named).or(fitting.first()).cloned()
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cell::{digits, is_missing_number, is_number, job_step, shown, starts_as_number};
+use super::cell::{digits, is_missing_number, is_number, is_total, job_step, shown, starts_as_number};
 use super::header::{First, has_header_word};
 use super::rows::{Cell, Fault, Line, Rows, Syntax, line_number, lines, next_line};
 use super::sample::{Clues, Sample, is_name};
@@ -107,6 +107,12 @@ impl Layout {
         if cells.len() != self.looks.len() || cells.iter().all(|cell| cell.iter().all(|&byte| byte == b'#')) {
             return false;
         }
+        let uncommented = cells[0].get(1..).unwrap_or_default();
+        if is_total(uncommented.trim_ascii()) {
+            return false;
+        } else if cells.len() == 1 && is_number(uncommented) {
+            return !uncommented.starts_with(b" ");
+        }
         let numeric = || cells.iter().zip(&self.looks).filter(|(_, look)| look.numeric).map(|(cell, _)| cell);
         if numeric().any(|cell| !cell.starts_with(b"#") && starts_as_number(cell)) {
             return numeric().all(|cell| starts_as_number(cell) || is_missing_number(cell));
@@ -161,8 +167,13 @@ fn look(sample: &Sample, data: &[&Vec<Cell>], column: usize) -> Look {
     // Small numbers with the same count of decimals are measurements.
     let are_measured =
         !steps.is_empty() && steps.iter().all(|(job, step)| job.len() < 3 && step.len() == steps[0].1.len());
+    // Slurm's fields stand where they were asked for, though some be always empty.
+    let is_field = sample.syntax.delimiter.is_slurms() && (1..sample.width() - 1).contains(&column);
     Look {
-        blank: sample.width() > 1 && sample.rows[0][column].is_empty() && cells().all(|cell| cell.is_empty()),
+        blank: sample.width() > 1
+            && !is_field
+            && sample.rows[0][column].is_empty()
+            && cells().all(|cell| cell.is_empty()),
         numeric: !present.is_empty() && present.iter().all(|cell| starts_as_number(cell)),
         has_text: present.iter().any(|cell| !is_number(cell)),
         like_steps: steps.len() + jobs == present.len() && !are_measured,

@@ -180,8 +180,17 @@ impl<'a> Opened<'a> {
         let (table, Layout { columns, names, has_index, .. }) = (self.table(), &self.layout);
         let chosen = Heading { width: columns.len(), names, noun: "column" }.choose(requests);
         let chosen = chosen.map_err(|error| table.explain(error, requests))?;
-        if *has_index && requests.iter().filter_map(|request| request.name).any(|name| name.parse::<usize>().is_ok()) {
-            table.warn(&format!("the unnamed index column is not counted, so column 1 is {:?}", names[0]));
+        let numbers = requests.iter().filter_map(|request| request.name?.parse::<usize>().ok());
+        match numbers.filter(|&number| (1..=columns.len()).contains(&number) && columns[number - 1] >= number).min() {
+            Some(_) if *has_index => {
+                table.warn(&format!("the unnamed index column is not counted, so column 1 is {:?}", names[0]));
+            }
+            // An empty column before all others is only a margin.
+            Some(number) if columns[number - 1] - columns[0] >= number => {
+                let cell = columns[number - 1] + 1;
+                table.warn(&format!("empty columns are not counted, so column {number} is cell {cell} of each row"));
+            }
+            _ => {}
         }
         Ok(chosen.into_iter().map(|(index, role)| (columns[index], role)).collect())
     }

@@ -63,8 +63,6 @@ pub struct ShortCuts {
     /// A space stands for any run of spaces and tabs.
     separator: u8,
     steps: Vec<(Step, usize)>,
-    /// By its first byte, whether a row's first cell may begin a rule or the header again.
-    is_suspect: [bool; 256],
 }
 
 impl ShortCuts {
@@ -77,12 +75,7 @@ impl ShortCuts {
             Delimiter::Several(_) | Delimiter::Aligned(_) => return None,
         };
         let steps = plan.columns.iter().map(|column| (column.into(), column.part)).collect();
-        let starts_mark = |byte: usize| byte == 0xef;
-        Some(Self {
-            separator,
-            steps,
-            is_suspect: std::array::from_fn(|byte| is_of_rule(byte as u8) || starts_mark(byte)),
-        })
+        Some(Self { separator, steps })
     }
 
     /// Reads the rows that start in `range`, and returns where the first one that it cannot read starts.
@@ -121,7 +114,7 @@ impl ShortCuts {
     fn row(&self, scanner: Scanner, mut at: usize, plan: &Plan, parts: &mut [Part], done: &mut usize) -> Option<usize> {
         for (column, &(step, part)) in self.steps.iter().enumerate() {
             at = scanner.spaces(if column == 0 { at } else { scanner.separator(at)? })?;
-            let word = |at| scanner.word(at).filter(|(word, _)| column > 0 || self.starts_data(word, plan));
+            let word = |at| scanner.word(at).filter(|(word, _)| column > 0 || starts_data(word, plan));
             let (bits, after) = match step {
                 Step::Integer { largest, key } => scanner.integer(at, largest, key)?,
                 Step::F32 => scanner.f32(at)?,
@@ -149,13 +142,14 @@ impl ShortCuts {
         }
         scanner.line_end(at)
     }
+}
 
-    /// Whether a row with this first cell is surely neither blank, a rule nor the header again.
-    #[inline(always)]
-    fn starts_data(&self, word: &[u8], plan: &Plan) -> bool {
-        let is_header = plan.layout.header.first().is_some_and(|name| name == word);
-        word.first().is_some_and(|&first| !self.is_suspect[usize::from(first)]) && !is_header
-    }
+/// Whether a row with this first cell is surely neither blank, a rule, nor the header again after a byte order mark
+/// or none.
+#[inline(always)]
+fn starts_data(word: &[u8], plan: &Plan) -> bool {
+    let is_header = plan.layout.header.first().is_some_and(|name| name == word);
+    word.last().is_some_and(|&last| !is_of_rule(last)) && word[0] != 0xef && !is_header
 }
 
 #[inline(always)]

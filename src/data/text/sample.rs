@@ -39,6 +39,8 @@ pub struct Sample<'a> {
     pub text: &'a [u8],
     pub syntax: Syntax,
     pub rows: Vec<Vec<Cell<'a>>>,
+    /// Whether each row repeats the first, and that may be a header.
+    repeats: Vec<bool>,
     /// Where the first row starts, and where it ends.
     pub first: usize,
     pub second: usize,
@@ -66,7 +68,10 @@ impl<'a> Sample<'a> {
             rows.push(std::mem::take(&mut cells));
         }
         let syntax = Syntax { width: rows.first().map(Vec::len), ..syntax };
-        Self { text, syntax, rows, first, second, fault, doubt: None }
+        let has_names =
+            rows.first().is_some_and(|row| row.len() > 1 && row.iter().all(|cell| cell.is_empty() || is_name(cell)));
+        let repeats = rows.iter().map(|row| has_names && *row == rows[0]).collect();
+        Self { text, syntax, rows, repeats, first, second, fault, doubt: None }
     }
 
     pub fn width(&self) -> usize {
@@ -79,8 +84,7 @@ impl<'a> Sample<'a> {
 
     /// The rows under the first, but for its repeats if it may be a header.
     pub fn others(&self) -> impl Iterator<Item = &Vec<Cell<'a>>> {
-        let may_repeat = self.width() > 1 && self.rows[0].iter().all(|cell| cell.is_empty() || is_name(cell));
-        self.rows.iter().skip(1).filter(move |&row| !(may_repeat && *row == self.rows[0]))
+        self.rows.iter().zip(&self.repeats).skip(1).filter(|&(_, &repeats)| !repeats).map(|(row, _)| row)
     }
 
     /// The cells under the first row's.

@@ -108,7 +108,8 @@ fn unless_decimal<'a>(commas: Sample<'a>, clues: &Clues) -> Result<Sample<'a>, F
         return Ok(commas);
     }
     let spaces = Sample::take(commas.text, Delimiter::Spaces, clues);
-    if spaces.width() <= 1 || !spaces.is_even() {
+    let is_padded = spaces.rows.iter().flatten().any(|cell| cell.ends_with(b","));
+    if spaces.width() <= 1 || !spaces.is_even() || is_padded {
         Ok(commas)
     } else if commas.width() == 1 && !is_number(&commas.rows[0][0]) {
         Ok(spaces)

@@ -289,18 +289,6 @@ proptest! {
     }
 
     #[test]
-    fn a_pipe_reads_as_a_file_does(
-        rows in prop::collection::vec((prop::sample::select(&LATE_KEYS[..]), prop::sample::select(&LATE_VALUES[..])), 0..30),
-        step in 16..80usize,
-        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
-    ) {
-        let rows = rows.iter().map(|(key, value)| format!("{key},{value}{line_end}"));
-        let text = format!("\u{feff}key,value{line_end}{}", format!("1,2{line_end}").repeat(3)) + &rows.collect::<String>();
-        let pipe = Stream::with_step(Box::new(std::io::Cursor::new(text.clone())), step).and_then(Text::streamed);
-        prop_assert_eq!(read_text(pipe, PAIRS), read(&text, PAIRS), "{:?}", text);
-    }
-
-    #[test]
     fn any_text_gives_columns_of_one_length_or_a_message(
         pieces in prop::collection::vec(prop::sample::select([ODD, &["|", ",", ";", "\n", "\r", "\"", "1"].repeat(8)].concat()), 0..14),
     ) {
@@ -315,6 +303,22 @@ proptest! {
         if let Ok(matrix) = matrix(whole(&text).unwrap(), &reader(None), Path::new("t")) {
             prop_assert_eq!(matrix.rows * matrix.columns, matrix.items.len());
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(config(200))]
+
+    #[test]
+    fn a_pipe_reads_as_a_file_does(
+        rows in prop::collection::vec((prop::sample::select(&LATE_KEYS[..]), prop::sample::select(&LATE_VALUES[..])), 0..30),
+        step in 16..80usize,
+        line_end in prop::sample::select(&["\n", "\r\n", "\r"][..]),
+    ) {
+        let rows = rows.iter().map(|(key, value)| format!("{key},{value}{line_end}"));
+        let text = format!("\u{feff}key,value{line_end}{}", format!("1,2{line_end}").repeat(3)) + &rows.collect::<String>();
+        let pipe = Stream::with_step(Box::new(std::io::Cursor::new(text.clone())), step).and_then(Text::streamed);
+        prop_assert_eq!(read_text(pipe, PAIRS), read(&text, PAIRS), "{:?}", text);
     }
 }
 
