@@ -57,11 +57,11 @@ JOBS = [
 def write_inputs() -> None:
     rng = np.random.default_rng(0)
 
-    def write(name: str, key: str, numbers: Any, **others: Any) -> None:
+    def write(name: str, key: str, numbers: object, **others: object) -> None:
         table = polars.DataFrame({"key": numbers, **others})
         table.with_columns(key=polars.format(key, "key")).write_csv(name)
 
-    def values(rows: int) -> Any:
+    def values(rows: int) -> object:
         return rng.integers(0, 100_000, rows)
 
     write("many.csv", "job-{}.batch", rng.integers(0, 3_000_000, 8_000_000), value=values(8_000_000))

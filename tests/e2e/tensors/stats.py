@@ -29,11 +29,11 @@ def expected(array: npt.NDArray[Any]) -> dict[str, Any]:
     }
 
 
-def same(found: Any, wanted: Any) -> bool:
+def same(found: object, wanted: object) -> bool:
     if isinstance(found, str):
         found = float(found)
-        return bool(found == wanted or math.isnan(found) and math.isnan(wanted))
-    return bool(found == wanted)
+        return str(found) == str(wanted)
+    return found == wanted
 
 
 def main() -> None:
