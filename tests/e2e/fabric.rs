@@ -2,12 +2,14 @@
 
 mod libraries;
 
+use std::time::Duration;
+
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use crate::support::{Background, Cluster, Run, eventually, hpcx, run};
 
-const QUICK: &str = "fabric --duration 200ms";
+const QUICK: &str = "fabric --duration 200ms --timeout 10m";
 const MEETING: &str = "--rendezvous n1:29400,n2:29400,n3:29400 --ranks 4";
 
 /// Links that are held far below what the CPUs can do read the same on a busy machine.
@@ -25,6 +27,10 @@ fn start(cluster: &Cluster, nodes: &[usize], flags: &str) -> Vec<Background> {
 /// The one report of `ranks`, which all end with `status`.
 #[track_caller]
 fn result(ranks: &mut [Background], status: i32) -> Value {
+    // Each dead link takes its deadline several times over, so the ranks' own --timeout is the only limit.
+    while ranks.iter_mut().any(|rank| rank.ended().is_none()) {
+        std::thread::sleep(Duration::from_millis(50));
+    }
     ranks.iter_mut().for_each(|rank| assert_eq!(rank.wait(), Some(status)));
     let mut reports: Vec<_> = ranks.iter().flat_map(Background::lines).collect();
     assert_eq!(reports.len(), 1);

@@ -68,8 +68,7 @@ impl Terminal {
         if ours.resource.transport != theirs.resource.transport {
             return Err(Error::no(format!("one end has {} and the other {}", ours.resource, theirs.resource)));
         }
-        // The CPUs may be fewer than the ends that wait on them.
-        let connect = Request::Connect(theirs.address.clone(), Placement::Crowded);
+        let connect = Request::Connect(theirs.address.clone(), Placement::Napping);
         self.worker.ask_within::<IgnoredAny>(&connect, limit)?;
         let mode = mode_for(&ours.resource, &ours.limits.shared_with(&theirs.limits), None, HEADER)?;
         let batch = Batch { pattern: Pattern::RoundTrips, mode, bytes: HEADER, count: TRIPS };

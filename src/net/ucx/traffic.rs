@@ -1,6 +1,6 @@
 //! One end's part in sending, receiving and timing messages.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,9 @@ pub const MOST_STREAMED: usize = 1 << 24;
 const GREETINGS: usize = 8;
 /// How often a waiting end that has a CPU to itself polls before it looks up.
 const PATIENCE: u32 = 1 << 16;
+/// An end that may nap looks at the clock every so many polls, and naps once nothing has come for so long.
+const POLLS_PER_GLANCE: u32 = 16;
+const LULL: Duration = Duration::from_micros(100);
 /// A sender that is never held up lets UCX finish earlier sends this often.
 pub const SENDS_PER_PROGRESS: usize = 16;
 
@@ -46,6 +49,8 @@ pub struct Traffic<'a> {
     pub port: Port<'a>,
     /// Whether both ends share a CPU, so that waiting must give way.
     pub crowded: bool,
+    /// Whether a long wait may sleep. Yielding would lose a whole time slice on a host that is busy with other work.
+    pub naps: bool,
     /// Whether nobody waits for the answer any more.
     abandoned: &'a dyn Fn() -> bool,
     /// What the inbox stands at once the batches so far are over. Messages may arrive before their batch.
@@ -55,7 +60,7 @@ pub struct Traffic<'a> {
 
 impl<'a> Traffic<'a> {
     pub fn new(port: Port<'a>, abandoned: &'a dyn Fn() -> bool) -> Self {
-        Self { port, crowded: false, abandoned, messages: 0, bytes: 0 }
+        Self { port, crowded: false, naps: false, abandoned, messages: 0, bytes: 0 }
     }
 
     /// Sends a message for the other end's [`Traffic::receive`].
@@ -143,18 +148,32 @@ impl<'a> Traffic<'a> {
     /// There is no deadline here: the process that asked keeps it.
     #[inline]
     pub(super) fn until(&self, mut done: impl FnMut() -> Result<bool>) -> Result<()> {
-        let mut polls = 0_u32;
+        let (mut polls, mut lull) = (0_u32, None);
         while !done()? {
             if self.crowded && polls > 0 {
                 std::thread::yield_now();
             }
             polls = polls.wrapping_add(1);
+            if self.naps && polls.is_multiple_of(POLLS_PER_GLANCE) {
+                self.nap_in(&mut lull);
+            }
             if polls.is_multiple_of(PATIENCE) {
                 self.look_up()?;
             }
             self.port.progress.turn();
         }
         Ok(())
+    }
+
+    /// `lull` is how many messages had come, and since when that has been so.
+    #[cold]
+    fn nap_in(&self, lull: &mut Option<(u64, Instant)>) {
+        let messages = self.port.inbox.messages.get();
+        match *lull {
+            Some((before, since)) if before == messages && since.elapsed() > LULL => std::thread::sleep(LULL),
+            Some((before, _)) if before == messages => {}
+            _ => *lull = Some((messages, Instant::now())),
+        }
     }
 
     #[cold]

@@ -47,6 +47,8 @@ pub enum Placement {
     OnCpu(usize),
     /// On the CPU of the other end.
     Crowded,
+    /// Anywhere, on a host that may have other work.
+    Napping,
 }
 
 /// What a worker says first.
@@ -104,6 +106,7 @@ fn answer<'a>(
                 Placement::Anywhere => {}
                 Placement::OnCpu(cpu) => cpus::bind(cpu),
                 Placement::Crowded => traffic.crowded = true,
+                Placement::Napping => traffic.naps = true,
             }
             Ok(Value::Null)
         }
