@@ -15,7 +15,9 @@ type Variables = Vec<(&'static str, OsString)>;
 fn on_this_host(flags: &str, variables: impl Fn(usize) -> Variables, status: i32) -> Value {
     let (scratch, address) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     // Ranks that share a busy host differ too much in speed to be judged by it.
-    let line = format!("fabric --json --timeout 10m --duration 50ms --threshold 99.9% --rendezvous {address} --ranks 3 {flags}");
+    let line = format!(
+        "fabric --json --timeout 10m --duration 50ms --threshold 99.9% --rendezvous {address} --ranks 3 {flags}"
+    );
     let rank = |rank| Background::start(scratch.command(&format!("{line} --rank {rank}")).envs(variables(rank)));
     result(&mut [0, 1, 2].map(rank), status)
 }
