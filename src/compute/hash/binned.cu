@@ -12,7 +12,8 @@ template <class W, class T> INLINE void prefetch_tile(const T *column, u32 ahead
 }
 
 // Sorts the queries' hashes by bin, and notes where each query and each tile's runs went.
-template <class W> INLINE void spread(const W *queries, u32 n, u64 seed, const Bins &bins, u32 ahead, u16 *places, Run *runs) {
+template <class W>
+INLINE void spread(const W *queries, u32 n, u64 seed, const Bins &bins, u32 ahead, u16 *places, Run *runs) {
   constexpr u32 ITEMS = FULL_ITEMS<W>;
   __shared__ u32 counts[MOST_BINS];
   u32 start = blockIdx.x * FULL_TILE<W>, kept;
@@ -37,32 +38,37 @@ template <class W> INLINE void spread(const W *queries, u32 n, u64 seed, const B
   }
 }
 
-// Answers the BLOCK_QUERIES words from `first` on, of which those before `end` are wanted.
+// Answers the ROUND_QUERIES words from `first` on, unless none of them is before `end`.
 template <class W>
-INLINE void answer(const Bins &bins, u32 first, u32 end, const Slice *slices, u32 slice_count, const Bucket<W> *table) {
+INLINE void answer_round(const Bins &bins, u32 first, u32 end, const Slice *slices, u32 slice_count,
+                         const Bucket<W> *table) {
   W *words = at_address<W>(bins.words) + first, hashes[PROBES];
   Search<W> searches[PROBES];
   // The loads do not wait for `end`.
-  FOR_PROBES(i) hashes[i] = __ldcs(words + query_in_block(i));
+  FOR_PROBES(i) hashes[i] = __ldcs(words + query_in_round(i));
   if (first >= end) return;
   u32 hits = search(searches, hashes, slices, slice_count, table);
   FOR_PROBES(i) {
-    __stcs(words + query_in_block(i), searches[i].value);
+    __stcs(words + query_in_round(i), searches[i].value);
     u32 found = __ballot_sync(ALL_LANES, hits >> i & 1);
-    if (lane_index() == 0) at_address<u32>(bins.found)[(first + query_in_block(i)) / WARP] = found;
+    if (lane_index() == 0) at_address<u32>(bins.found)[(first + query_in_round(i)) / WARP] = found;
   }
 }
 
 // Each of the first blocks takes one stretch of a bin. The others share the spill, which is most often empty.
 template <class W> INLINE void probe(const Bins &bins, const Slice *slices, u32 slice_count, const Bucket<W> *table) {
   u32 first = blockIdx.x * BLOCK_QUERIES, spill_step = gridDim.x * BLOCK_QUERIES - spill_start(bins);
+  auto answer = [&](u32 end) {
+#pragma unroll 1
+    for (u32 skipped = 0; skipped < BLOCK_QUERIES; skipped += ROUND_QUERIES) {
+      answer_round(bins, first + skipped, end, slices, slice_count, table);
+    }
+  };
   if (first < spill_start(bins)) {
     u32 bin = first / bins.room;
-    return answer(bins, first, bin * bins.room + at_address<u32>(bins.cursors)[bin], slices, slice_count, table);
+    return answer(bin * bins.room + at_address<u32>(bins.cursors)[bin]);
   }
-  for (u32 end = spill_start(bins) + *spill_cursor(bins); first < end; first += spill_step) {
-    answer(bins, first, end, slices, slice_count, table);
-  }
+  for (u32 end = spill_start(bins) + *spill_cursor(bins); first < end; first += spill_step) answer(end);
 }
 
 // Tells each place of a tile which word of the bins has its answer.
@@ -95,7 +101,8 @@ INLINE void collect(const Bins &bins, u32 n, u32 ahead, const u16 *places, const
   u32 start = blockIdx.x * FULL_TILE<W>, length = min(n - start, FULL_TILE<W>), later_tile = blockIdx.x + ahead;
   u16 own_places[ITEMS];
   Tile<W>{length}.load(own_places, places + start);
-  Run later_run = later_tile < gridDim.x && threadIdx.x < bins.count ? runs[later_tile * bins.count + threadIdx.x] : Run{};
+  Run later_run = {};
+  if (later_tile < gridDim.x && threadIdx.x < bins.count) later_run = runs[later_tile * bins.count + threadIdx.x];
   list_sources(runs + blockIdx.x * bins.count, bins.count, staged);
 
   W own_values[ITEMS];
@@ -120,17 +127,17 @@ INLINE void collect(const Bins &bins, u32 n, u32 ahead, const u16 *places, const
   }
 }
 
-#define KERNELS(W)                                                                                          \
-  extern "C" __global__ void __launch_bounds__(TILE_THREADS)                                                \
-      spread_##W(const W *queries, u32 n, u64 seed, Bins bins, u32 ahead, u16 *places, Run *runs) {         \
-    spread(queries, n, seed, bins, ahead, places, runs);                                                    \
-  }                                                                                                         \
-  extern "C" __global__ void __launch_bounds__(PROBE_THREADS)                                               \
-      probe_##W(Bins bins, const Slice *slices, u32 slice_count, const Bucket<W> *table) {                  \
-    probe(bins, slices, slice_count, table);                                                                \
-  }                                                                                                         \
-  extern "C" __global__ void __launch_bounds__(TILE_THREADS)                                                \
-      collect_##W(Bins bins, u32 n, u32 ahead, const u16 *places, const Run *runs, W *values, u8 *found) {  \
-    collect(bins, n, ahead, places, runs, values, found);                                                   \
+#define KERNELS(W)                                                                                         \
+  extern "C" __global__ void __launch_bounds__(TILE_THREADS)                                               \
+      spread_##W(const W *queries, u32 n, u64 seed, Bins bins, u32 ahead, u16 *places, Run *runs) {        \
+    spread(queries, n, seed, bins, ahead, places, runs);                                                   \
+  }                                                                                                        \
+  extern "C" __global__ void __launch_bounds__(PROBE_THREADS)                                              \
+      probe_##W(Bins bins, const Slice *slices, u32 slice_count, const Bucket<W> *table) {                 \
+    probe(bins, slices, slice_count, table);                                                               \
+  }                                                                                                        \
+  extern "C" __global__ void __launch_bounds__(TILE_THREADS)                                               \
+      collect_##W(Bins bins, u32 n, u32 ahead, const u16 *places, const Run *runs, W *values, u8 *found) { \
+    collect(bins, n, ahead, places, runs, values, found);                                                  \
   }
 FOR_EACH_WORD(KERNELS)

@@ -57,13 +57,13 @@ template <class W> INLINE void count_values(const W *starts, const u8 *found, u3
 }
 
 #define KERNEL extern "C" __global__ void __launch_bounds__(MODE_THREADS)
-#define KERNELS(W)                                                                                          \
+#define KERNELS(W)                                                                                            \
   KERNEL mark_##W(const Bucket<W> *table, const Totals *totals, Marks *marks) { mark(table, totals, marks); } \
-  KERNEL renumber_##W(Bucket<W> *table, const Totals *totals, const Marks *marks, const u32 *blocks) {      \
-    renumber(table, totals, marks, blocks);                                                                 \
-  }                                                                                                         \
-  KERNEL measure_##W(const W *sorted, u32 n, u32 *lengths) { measure(sorted, n, lengths); }                 \
-  KERNEL count_values_##W(const W *starts, const u8 *found, u32 n, const u32 *lengths, W *counts) {         \
-    count_values(starts, found, n, lengths, counts);                                                        \
+  KERNEL renumber_##W(Bucket<W> *table, const Totals *totals, const Marks *marks, const u32 *blocks) {        \
+    renumber(table, totals, marks, blocks);                                                                   \
+  }                                                                                                           \
+  KERNEL measure_##W(const W *sorted, u32 n, u32 *lengths) { measure(sorted, n, lengths); }                   \
+  KERNEL count_values_##W(const W *starts, const u8 *found, u32 n, const u32 *lengths, W *counts) {           \
+    count_values(starts, found, n, lengths, counts);                                                          \
   }
 FOR_EACH_WORD(KERNELS)

@@ -63,7 +63,9 @@ template <class W> struct Sender {
   template <class T> INLINE void send(const T (&items)[ITEMS], T *to) const {
     __syncthreads();
     const T *staged = tile.stage(items);
-    FOR_ITEMS(i) if (position(i) < kept) to[tile.counts[tile.places[i] >> BIN_SHIFT] + position(i)] = staged[position(i)];
+    FOR_ITEMS(i) if (position(i) < kept) {
+      to[tile.counts[tile.places[i] >> BIN_SHIFT] + position(i)] = staged[position(i)];
+    }
   }
 };
 
@@ -96,15 +98,15 @@ INLINE void scatter(const W *keys, const u32 *priorities, const W *values, u32 n
   sender.send(own_values, values_out);
 }
 
-#define KERNELS(W)                                                                                                    \
-  extern "C" __global__ void __launch_bounds__(TILE_THREADS)                                                          \
-      count_##W(const W *keys, u32 n, u64 seed, const u32 *owners, const u32 *ends, u32 bins, u32 *totals) {          \
-    count(keys, n, seed, owners, ends, bins, totals);                                                                 \
-  }                                                                                                                   \
-  extern "C" __global__ void __launch_bounds__(TILE_THREADS) scatter_##W(                                             \
-      const W *keys, const u32 *priorities, const W *values, u32 n, u64 seed, u32 row_flip, const u32 *owners,        \
-      const u32 *ends, u32 bins, u32 *cursors, W *keys_out, u32 *priorities_out, W *values_out) {                     \
-    scatter(keys, priorities, values, n, seed, row_flip, owners, ends, bins, cursors, keys_out,                       \
-            priorities_out, values_out);                                                                              \
+#define KERNELS(W)                                                                                             \
+  extern "C" __global__ void __launch_bounds__(TILE_THREADS)                                                   \
+      count_##W(const W *keys, u32 n, u64 seed, const u32 *owners, const u32 *ends, u32 bins, u32 *totals) {   \
+    count(keys, n, seed, owners, ends, bins, totals);                                                          \
+  }                                                                                                            \
+  extern "C" __global__ void __launch_bounds__(TILE_THREADS) scatter_##W(                                      \
+      const W *keys, const u32 *priorities, const W *values, u32 n, u64 seed, u32 row_flip, const u32 *owners, \
+      const u32 *ends, u32 bins, u32 *cursors, W *keys_out, u32 *priorities_out, W *values_out) {              \
+    scatter(keys, priorities, values, n, seed, row_flip, owners, ends, bins, cursors, keys_out,                \
+            priorities_out, values_out);                                                                       \
   }
 FOR_EACH_WORD(KERNELS)

@@ -4,8 +4,8 @@
 
 #define FOR_PROBES(i) _Pragma("unroll") for (u32 i = 0; i < PROBES; i++)
 
-// Where a thread's query is among its block's.
-INLINE u32 query_in_block(u32 probe) { return probe * PROBE_THREADS + threadIdx.x; }
+// Where a thread's query is among those that its block takes at once.
+INLINE u32 query_in_round(u32 probe) { return probe * PROBE_THREADS + threadIdx.x; }
 
 // One query's way through the buckets of its slice. A missing key's value is 0.
 template <class W> struct Search {

@@ -12,13 +12,6 @@ template <class W> struct Pair {
   W value;
 };
 
-// The pairs, as an earlier kernel left them. `values` may be null.
-template <class W> struct Columns {
-  const W *remainders;
-  const u32 *priorities;
-  const W *values;
-};
-
 // The least of the `least`s of the threads before this one, and the greatest of the `greatest`s of those after it.
 template <u32 THREADS> INLINE void least_before_and_greatest_after(i32 &least, i32 &greatest) {
   constexpr i32 FAR = 1 << 30;

@@ -10,7 +10,8 @@ constexpr u32 SET_CELLS = 8;
 constexpr u32 SET_TAIL = 64;
 constexpr u32 FRACTION_BITS = 16;
 constexpr u32 PARTITIONED_BLOCKS = 4;
-constexpr u32 GATHERED_BLOCKS = 3;
+constexpr u32 SHORT_GATHERED_BLOCKS = 2;
+constexpr u32 LONG_GATHERED_BLOCKS = 3;
 constexpr u32 PICKED_KEYS = 32;
 constexpr u32 LONG_TILE_THREAD_BYTES = 32;
 constexpr u32 SCANNED_SLICES = 4;
@@ -20,7 +21,9 @@ constexpr u32 MOST_BINS = 512;
 constexpr u32 CROWD_MARGIN = 32;
 constexpr u32 PROBE_THREADS = 256;
 constexpr u32 PROBES = 2;
-constexpr u32 BLOCK_QUERIES = PROBES * PROBE_THREADS;
+constexpr u32 BINNED_ROUNDS = 2;
+constexpr u32 ROUND_QUERIES = PROBES * PROBE_THREADS;
+constexpr u32 BLOCK_QUERIES = BINNED_ROUNDS * ROUND_QUERIES;
 constexpr u32 RUN_THREADS = 8;
 constexpr u32 MODE_THREADS = 256;
 constexpr u32 MARKED_ROWS = 32;
@@ -40,6 +43,20 @@ struct Target {
   u64 next_totals;
   u32 buckets_per_key;
   u32 row_flip;
+};
+struct SortedTiles {
+  u64 remainders;
+  u64 priorities;
+  u64 values;
+  u64 bounds;
+  u32 bounds_in_tile;
+  u32 tile_length;
+  u32 tiles;
+  u32 slices;
+};
+struct GatheredRun {
+  u32 first_number;
+  u32 shift;
 };
 struct alignas(8) Run {
   u32 shift;

@@ -23,8 +23,9 @@ pub const FRACTION_BITS: u32 = 16;
 
 /// The blocks that a multiprocessor should hold, which sets a thread's registers.
 pub const PARTITIONED_BLOCKS: usize = 4;
-/// 4M pairs on an H100: 2 blocks take 164 µs, 3 take 156.
-pub const GATHERED_BLOCKS: usize = 3;
+/// For short and for long tiles. On an H100, 2 and 3 blocks take 11.6 and 12.9 µs for 100,000 pairs, 41 and 38 for 1M.
+pub const SHORT_GATHERED_BLOCKS: usize = 2;
+pub const LONG_GATHERED_BLOCKS: usize = 3;
 /// The most keys that a thread picks from: one for each bit of a mask. On an H100, 10,000 pairs take 9.1 µs picked,
 /// 9.9 gathered and 27 partitioned; 16K take 10.6 picked or gathered.
 pub const PICKED_KEYS: usize = 32;
@@ -45,9 +46,12 @@ pub const CROWD_MARGIN: usize = 32;
 // Lookups (probe.cuh, binned.cu) and modes (modes.cu).
 
 pub const PROBE_THREADS: usize = 256;
-/// The queries that a thread has under way at once. 128M hits on an H100: 2 take 2882 µs, 4 take 3102.
+/// The queries that a thread has under way at once, and the rounds of them that it takes from a bin.
+/// 128M hits on an H100: 4 × 1 take 3102 µs, 2 × 1 take 3049, 1 × 2 take 2929, and 2 × 2 take 2882.
 pub const PROBES: usize = 2;
-pub const BLOCK_QUERIES: usize = PROBES * PROBE_THREADS;
+pub const BINNED_ROUNDS: usize = 2;
+pub const ROUND_QUERIES: usize = PROBES * PROBE_THREADS;
+pub const BLOCK_QUERIES: usize = BINNED_ROUNDS * ROUND_QUERIES;
 /// The threads that list the answers of one run.
 pub const RUN_THREADS: usize = 8;
 pub const MODE_THREADS: usize = 256;
@@ -83,6 +87,32 @@ pub struct Target {
     pub buckets_per_key: u32,
     /// A pair's *priority* is its row XOR this. Among equal keys the highest wins.
     pub row_flip: u32,
+}
+
+/// The pairs, with each tile sorted by slice where it stands.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SortedTiles {
+    /// Addresses. That of `values` is 0 if there are none.
+    pub remainders: u64,
+    pub priorities: u64,
+    pub values: u64,
+    /// The address of each tile's *bounds*, as u16: where each slice's run starts, and where the last ends.
+    pub bounds: u64,
+    /// A multiple of [`SCANNED_SLICES`].
+    pub bounds_in_tile: u32,
+    pub tile_length: u32,
+    pub tiles: u32,
+    pub slices: u32,
+}
+
+/// One of the runs that a block gathers, through which its pairs are numbered. It lies in shared memory.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GatheredRun {
+    pub first_number: u32,
+    /// Add this to a pair's number to get its place in the columns.
+    pub shift: u32,
 }
 
 /// The part of a sorted tile that goes to one bin.

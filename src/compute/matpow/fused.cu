@@ -108,7 +108,9 @@ template <class T> struct Matrices {
   INLINE void store(T *out) const {
     u32 column = threadIdx.x % FUSED_SIDE;
     if (column >= n) return;
-    for (u32 row = threadIdx.x / FUSED_SIDE; row < n; row += ROW_STEP) out[row * n + column] = power[row * FUSED_PITCH + column];
+    for (u32 row = threadIdx.x / FUSED_SIDE; row < n; row += ROW_STEP) {
+      out[row * n + column] = power[row * FUSED_PITCH + column];
+    }
   }
 };
 

@@ -29,7 +29,10 @@ template <class T> struct Tile {
 
   INLINE void share(Operands &operands) const {
 #pragma unroll
-    for (u32 i = 0; i < OWN; i++) operands.left[row(i)][x] = fetched_left[i], operands.right[y][column(i)] = fetched_right[i];
+    for (u32 i = 0; i < OWN; i++) {
+      operands.left[row(i)][x] = fetched_left[i];
+      operands.right[y][column(i)] = fetched_right[i];
+    }
     __syncthreads();
   }
 
@@ -50,7 +53,8 @@ template <class T> struct Tile {
     for (u32 i = 0; i < OWN; i++) {
 #pragma unroll
       for (u32 j = 0; j < OWN; j++) {
-        if (top + row(i) < n && leftmost + column(j) < n) product[(u64)(top + row(i)) * n + leftmost + column(j)] = sums[i][j];
+        u32 to_row = top + row(i), to_column = leftmost + column(j);
+        if (to_row < n && to_column < n) product[(u64)to_row * n + to_column] = sums[i][j];
       }
     }
   }

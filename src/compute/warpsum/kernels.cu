@@ -1,7 +1,7 @@
 // Sums of a whole array and of every 32 items, in the order of additions that mod.rs defines.
 #include "tuning.cuh"
 
-static_assert(ROW_BYTES == WARP * sizeof(uint4) && GROUP == WARP, "a row is one load by a warp, which also has a group");
+static_assert(ROW_BYTES == WARP * sizeof(uint4) && GROUP == WARP, "a row is one load by a warp, and a group its width");
 
 // What pads a short tile or tree. For floats only -0.0 leaves every value as it is.
 template <class T> INLINE T zero() { return T{}; }
@@ -140,7 +140,8 @@ template <class S> INLINE void sum_letters(const Letter<S> *letters, u32 count, 
 }
 
 // The last block sums the others as they finish. None of them waits for it, so they may start in any order.
-template <class T> INLINE void sum(const T *items, u64 n, u32 tiles, Letter<Sum<T>> *of_block, u32 launch, Sum<T> *total) {
+template <class T>
+INLINE void sum(const T *items, u64 n, u32 tiles, Letter<Sum<T>> *of_block, u32 launch, Sum<T> *total) {
   u32 last_block = gridDim.x - 1;
   if (blockIdx.x < last_block) sum_tiles(items, n, tiles, of_block[blockIdx.x], launch);
   else sum_letters(of_block, last_block, launch, total);

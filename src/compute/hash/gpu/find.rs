@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{TILE_BYTES, Table, full_tile, kernel, modes};
-use crate::compute::hash::tuning::{BLOCK_QUERIES, Bins, MOST_BINS, PROBE_THREADS, Run, TILE_THREADS};
+use crate::compute::hash::tuning::{BLOCK_QUERIES, Bins, MOST_BINS, PROBE_THREADS, ROUND_QUERIES, Run, TILE_THREADS};
 use crate::compute::hash::{Answers, Mode, Word};
 use crate::device::{Buffer, ByValue, Kernel, Module, Span, module};
 use crate::error::Result;
@@ -142,7 +142,7 @@ impl<'t, W: Word> Finder<'t, W> {
             #[rustfmt::skip]
             // SAFETY: the slices name only buckets that were built, and each query has room for its answer.
             Method::Direct(probe) => unsafe {
-                probe.launch(n.div_ceil(BLOCK_QUERIES), PROBE_THREADS, &[
+                probe.launch(n.div_ceil(ROUND_QUERIES), PROBE_THREADS, &[
                     &queries, &(n as u32), &table.seed, &table.slices, &(table.slices.len() as u32), &table.buckets,
                     &values, &found,
                 ])?;

@@ -3,7 +3,7 @@
 use super::partition::{Columns, Partitioner, Sliced};
 use super::{Plan, Route, build_threads, kernel, optional};
 use crate::compute::hash::Word;
-use crate::compute::hash::tuning::{SCANNED_SLICES, TILE_THREADS, Target};
+use crate::compute::hash::tuning::{GatheredRun, SCANNED_SLICES, SortedTiles, TILE_THREADS, Target};
 use crate::device::{Buffer, ByValue, Gpu, Kernel, Module, Span, module};
 use crate::error::Result;
 
@@ -25,9 +25,12 @@ enum Before<'a, W> {
     Partition(Box<Partitioner<'a, W>>),
 }
 
-/// As `bounds_in_tile` of gathered.cu, for all tiles.
+fn bounds_in_tile(slices: usize) -> usize {
+    (slices + 1).next_multiple_of(SCANNED_SLICES)
+}
+
 fn bounds(plan: &Plan, tile: usize) -> usize {
-    plan.pairs.div_ceil(tile) * (plan.slices() + 1).next_multiple_of(SCANNED_SLICES)
+    plan.pairs.div_ceil(tile) * bounds_in_tile(plan.slices())
 }
 
 impl<'a, W: Word> Slicer<'a, W> {
@@ -39,16 +42,16 @@ impl<'a, W: Word> Slicer<'a, W> {
             Route::Picked => (build(&PICKED)?, Before::Nothing),
             Route::Gathered { tile } => {
                 assert!(plan.pairs.div_ceil(tile) <= Self::THREADS, "a thread looks up one run");
-                let sort =
-                    kernel::<W>(gpu, &GATHERED, if tile == plan.long_tile() { "sort_long" } else { "sort_short" })?;
+                let kind = if tile == plan.long_tile() { "long" } else { "short" };
+                let for_tiles = |name: &str| kernel::<W>(gpu, &GATHERED, &format!("{name}_{kind}"));
                 let before = Before::Sort {
-                    sort: sort.with_shared(tile * size_of::<W>())?,
+                    sort: for_tiles("sort")?.with_shared(tile * size_of::<W>())?,
                     tile,
                     bounds: gpu.alloc(bounds(plan, tile))?,
                     sorted: Columns::new(gpu, plan.pairs, with_values)?,
                 };
-                let runs_bytes = Self::THREADS * size_of::<[u32; 2]>();
-                (build(&GATHERED)?.with_shared(runs_bytes)?.overlapping(), before)
+                let runs_bytes = Self::THREADS * size_of::<GatheredRun>();
+                (for_tiles("build")?.with_shared(runs_bytes)?.overlapping(), before)
             }
             Route::Partitioned => {
                 (build(&PARTITIONED)?, Before::Partition(Box::new(Partitioner::new(gpu, plan, with_values)?)))
@@ -81,18 +84,19 @@ impl<'a, W: Word> Slicer<'a, W> {
                     self.build.launch(self.slices, Self::THREADS, &[&keys, &optional(values), &n, &seed, &target])
                 }
                 Before::Sort { sort, tile, bounds, sorted } => {
-                    let (tiles, sorted_values) = (keys.len().div_ceil(*tile), optional(sorted.values.span()));
-                    #[rustfmt::skip]
-                    sort.launch(tiles, TILE_THREADS, &[
-                        &keys, &optional(values), &n, &seed, &row_flip, &(self.slices as u32), bounds,
-                        &sorted.remainders, &sorted.priorities, &sorted_values,
-                    ])?;
-                    #[rustfmt::skip]
-                    let queued = self.build.launch(self.slices, Self::THREADS, &[
-                        &sorted.remainders, &sorted.priorities, &sorted_values, bounds, &(tiles as u32),
-                        &(*tile as u32), &target,
-                    ]);
-                    queued
+                    let tiles = keys.len().div_ceil(*tile);
+                    let sorted = ByValue(SortedTiles {
+                        remainders: sorted.remainders.span().address(),
+                        priorities: sorted.priorities.span().address(),
+                        values: optional(sorted.values.span()),
+                        bounds: bounds.span().address(),
+                        bounds_in_tile: bounds_in_tile(self.slices) as u32,
+                        tile_length: *tile as u32,
+                        tiles: tiles as u32,
+                        slices: self.slices as u32,
+                    });
+                    sort.launch(tiles, TILE_THREADS, &[&keys, &optional(values), &n, &seed, &row_flip, &sorted])?;
+                    self.build.launch(self.slices, Self::THREADS, &[&sorted, &target])
                 }
                 Before::Partition(partitioner) => {
                     let Sliced { columns, starts, ends } = partitioner.queue(keys, values, seed, row_flip)?;
