@@ -114,25 +114,27 @@ impl ShortCuts {
     fn row(&self, scanner: Scanner, mut at: usize, plan: &Plan, parts: &mut [Part], done: &mut usize) -> Option<usize> {
         for (column, &(step, part)) in self.steps.iter().enumerate() {
             at = scanner.spaces(if column == 0 { at } else { scanner.separator(at)? })?;
-            let word = |at| scanner.word(at).filter(|(word, _)| column > 0 || starts_data(word, plan));
             let (bits, after) = match step {
                 Step::Integer { largest, key } => scanner.integer(at, largest, key)?,
                 Step::F32 => scanner.f32(at)?,
                 Step::F64 { exact } => scanner.f64(at, exact)?,
                 Step::Unpadded => scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end]))?,
                 Step::WithUnit => {
-                    let (word, after) = word(at)?;
+                    let (word, after) = scanner.cell(at, column, plan)?;
                     (plan.columns[column].bits(word).ok()?, after)
                 }
                 Step::Text => {
-                    let (word, after) = word(at)?;
+                    let (word, after) = scanner.cell(at, column, plan)?;
                     if word.is_empty() || plan.columns[column].skips.is_some_and(|skips| skips(word)) {
                         return None;
                     }
                     (parts[part].words.add(word).ok()?.into(), after)
                 }
                 Step::Blank | Step::Unread => {
-                    at = word(at).filter(|(word, _)| word.is_empty() || matches!(step, Step::Unread))?.1;
+                    at = scanner
+                        .cell(at, column, plan)
+                        .filter(|(word, _)| word.is_empty() || matches!(step, Step::Unread))?
+                        .1;
                     continue;
                 }
                 Step::Never => return None,
@@ -258,6 +260,13 @@ impl<'a> Scanner<'a> {
     fn f32(self, at: usize) -> Option<(u64, usize)> {
         let (float, length) = fast_float2::parse_partial::<f32, _>(&self.text[at..]).ok()?;
         (!float.is_infinite()).then_some((float.to_bits().into(), at + length))
+    }
+
+    /// A word, unless as the first of its row it may mean that this is no row of data.
+    #[inline(always)]
+    fn cell(self, at: usize, column: usize, plan: &Plan) -> Option<(&'a [u8], usize)> {
+        let (word, after) = self.word(at)?;
+        (column > 0 || starts_data(word, plan)).then_some((word, after))
     }
 
     /// A cell with no `#`, control character or inner quote in it.
