@@ -31,6 +31,9 @@ _hpcx() {
             hpcx,check)
                 cmd="hpcx__subcmd__check"
                 ;;
+            hpcx,collective)
+                cmd="hpcx__subcmd__collective"
+                ;;
             hpcx,compare)
                 cmd="hpcx__subcmd__compare"
                 ;;
@@ -43,11 +46,17 @@ _hpcx() {
             hpcx,etcd)
                 cmd="hpcx__subcmd__etcd"
                 ;;
+            hpcx,fabric)
+                cmd="hpcx__subcmd__fabric"
+                ;;
             hpcx,hash)
                 cmd="hpcx__subcmd__hash"
                 ;;
             hpcx,help)
                 cmd="hpcx__subcmd__help"
+                ;;
+            hpcx,joblog)
+                cmd="hpcx__subcmd__joblog"
                 ;;
             hpcx,man)
                 cmd="hpcx__subcmd__man"
@@ -124,6 +133,9 @@ _hpcx() {
             hpcx__subcmd__help,check)
                 cmd="hpcx__subcmd__help__subcmd__check"
                 ;;
+            hpcx__subcmd__help,collective)
+                cmd="hpcx__subcmd__help__subcmd__collective"
+                ;;
             hpcx__subcmd__help,compare)
                 cmd="hpcx__subcmd__help__subcmd__compare"
                 ;;
@@ -136,11 +148,17 @@ _hpcx() {
             hpcx__subcmd__help,etcd)
                 cmd="hpcx__subcmd__help__subcmd__etcd"
                 ;;
+            hpcx__subcmd__help,fabric)
+                cmd="hpcx__subcmd__help__subcmd__fabric"
+                ;;
             hpcx__subcmd__help,hash)
                 cmd="hpcx__subcmd__help__subcmd__hash"
                 ;;
             hpcx__subcmd__help,help)
                 cmd="hpcx__subcmd__help__subcmd__help"
+                ;;
+            hpcx__subcmd__help,joblog)
+                cmd="hpcx__subcmd__help__subcmd__joblog"
                 ;;
             hpcx__subcmd__help,man)
                 cmd="hpcx__subcmd__help__subcmd__man"
@@ -308,14 +326,14 @@ _hpcx() {
 
     case "${cmd}" in
         hpcx)
-            opts="-h -V --format --json --timeout --threads --help --version warpsum radix reduce-by-key hash matpow candybox wildcard buildlog srcaddr bcast ucx zmq etcd devices bandwidth synctest check compare completions man help"
+            opts="-h -V --format --json --timeout --threads --help --version warpsum radix reduce-by-key hash matpow candybox wildcard buildlog joblog srcaddr bcast collective fabric ucx zmq etcd devices bandwidth synctest check compare completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -361,7 +379,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -431,7 +449,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -457,7 +475,7 @@ _hpcx() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -515,7 +533,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -534,7 +552,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__check)
-            opts="-h --expect-gpus --deep --burn --baseline --only --skip --probe-timeout --sysroot --device --worker --format --json --timeout --threads --help"
+            opts="-h --expect-gpus --deep --burn --baseline --state --since --kernel-log --mounts --spare-ports --brief --nagios --only --skip --probe-timeout --sysroot --device --worker --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -552,12 +570,32 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --state)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kernel-log)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mounts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --spare-ports)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --only)
-                    COMPREPLY=($(compgen -W "gpu primitives host driver nvml gpu-count processes open memory deep-memory warpsum radix reduce-by-key hash matpow device-bandwidth matrix pcie-bandwidth launch-latency burn ecc remapped-rows throttle pcie-width nvlink host-bandwidth infiniband locked-memory hostname mpi ucx" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "gpu primitives host passive driver nvml gpu-count processes open memory deep-memory cores warpsum radix reduce-by-key hash matpow device-bandwidth matrix tensor pcie-bandwidth launch-latency burn peer-copy ecc sram remapped-rows recovery throttle power-limit pcie-width pcie-errors nvlink nvlink-errors fabric-manager kernel-log host-bandwidth infiniband disks locked-memory hostname mpi ucx" -- "${cur}"))
                     return 0
                     ;;
                 --skip)
-                    COMPREPLY=($(compgen -W "gpu primitives host driver nvml gpu-count processes open memory deep-memory warpsum radix reduce-by-key hash matpow device-bandwidth matrix pcie-bandwidth launch-latency burn ecc remapped-rows throttle pcie-width nvlink host-bandwidth infiniband locked-memory hostname mpi ucx" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "gpu primitives host passive driver nvml gpu-count processes open memory deep-memory cores warpsum radix reduce-by-key hash matpow device-bandwidth matrix tensor pcie-bandwidth launch-latency burn peer-copy ecc sram remapped-rows recovery throttle power-limit pcie-width pcie-errors nvlink nvlink-errors fabric-manager kernel-log host-bandwidth infiniband disks locked-memory hostname mpi ucx" -- "${cur}"))
                     return 0
                     ;;
                 --probe-timeout)
@@ -573,7 +611,105 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hpcx__subcmd__collective)
+            opts="-h --over --dtype --np --device --root --expect --mpi-lib --nccl-lib --stall --sizes --size --iterations --warmup --plot --rendezvous --rank --ranks --seat --format --json --timeout --threads --help allreduce allgather reduce-scatter alltoall broadcast sendrecv"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --over)
+                    COMPREPLY=($(compgen -W "mpi nccl builtin" -- "${cur}"))
+                    return 0
+                    ;;
+                --dtype)
+                    COMPREPLY=($(compgen -W "f32 i32 bf16" -- "${cur}"))
+                    return 0
+                    ;;
+                --np)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --device)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --root)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --mpi-lib)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nccl-lib)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sizes)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --iterations)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --warmup)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --plot)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rendezvous)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rank)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ranks)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --seat)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -592,7 +728,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__compare)
-            opts="-h --threshold --plot --format --json --timeout --threads --help"
+            opts="-h --threshold --expect --plot --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -602,12 +738,16 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --expect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --plot)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -633,7 +773,7 @@ _hpcx() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -663,7 +803,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -682,12 +822,16 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__etcd)
-            opts="-h --cacert --cert --key --format --json --timeout --threads --help bootstrap join members leave help"
+            opts="-h --credentials --cacert --cert --key --format --json --timeout --threads --help bootstrap join members leave help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --credentials)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cacert)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -701,7 +845,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -720,7 +864,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__etcd__subcmd__bootstrap)
-            opts="-h --name --client-port --peer-port --listen --data-dir --log --etcd --detach --dry-run --cacert --cert --key --format --json --timeout --threads --help"
+            opts="-h --name --client-port --peer-port --listen --data-dir --log --etcd --detach --dry-run --credentials --cacert --cert --key --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -754,6 +898,10 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --credentials)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cacert)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -767,7 +915,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -870,7 +1018,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__etcd__subcmd__join)
-            opts="-h --local --name --client-port --peer-port --listen --data-dir --log --etcd --detach --dry-run --cacert --cert --key --format --json --timeout --threads --help"
+            opts="-h --local --name --client-port --peer-port --listen --data-dir --log --etcd --detach --dry-run --credentials --cacert --cert --key --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -908,6 +1056,10 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --credentials)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cacert)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -921,7 +1073,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -940,13 +1092,17 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__etcd__subcmd__leave)
-            opts="-h --name --cacert --cert --key --format --json --timeout --threads --help"
+            opts="-h --name --credentials --cacert --cert --key --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --credentials)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -963,7 +1119,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -982,12 +1138,16 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__etcd__subcmd__members)
-            opts="-h --cacert --cert --key --format --json --timeout --threads --help"
+            opts="-h --credentials --cacert --cert --key --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --credentials)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --cacert)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1001,7 +1161,89 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hpcx__subcmd__fabric)
+            opts="-h --over --interface --expect --threshold --all --seed --duration --streams --wait --ucx-lib --nccl-lib --nccl-worker --plot --rendezvous --rank --ranks --format --json --timeout --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --over)
+                    COMPREPLY=($(compgen -W "tcp ucx nccl" -- "${cur}"))
+                    return 0
+                    ;;
+                --interface)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threshold)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --seed)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --duration)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --streams)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --wait)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ucx-lib)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --nccl-lib)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --plot)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rendezvous)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rank)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ranks)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1020,7 +1262,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__hash)
-            opts="-o -h --query --get --mode --load --device --dtype --delimiter --header --no-header --keys --values --key-dtype --value-dtype --output --time --n --seed --trials --plot --distribution --format --json --timeout --threads --help"
+            opts="-o -h --query --get --mode --text-values --load --device --dtype --delimiter --header --no-header --no-comments --skip-missing --keys --values --key-dtype --value-dtype --output --time --n --seed --trials --plot --bench --distribution --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1047,7 +1289,7 @@ _hpcx() {
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -1099,7 +1341,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1118,7 +1360,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__help)
-            opts="warpsum radix reduce-by-key hash matpow candybox wildcard buildlog srcaddr bcast ucx zmq etcd devices bandwidth synctest check compare completions man help"
+            opts="warpsum radix reduce-by-key hash matpow candybox wildcard buildlog joblog srcaddr bcast collective fabric ucx zmq etcd devices bandwidth synctest check compare completions man help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1188,6 +1430,20 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__help__subcmd__check)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hpcx__subcmd__help__subcmd__collective)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1313,6 +1569,20 @@ _hpcx() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        hpcx__subcmd__help__subcmd__fabric)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         hpcx__subcmd__help__subcmd__hash)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -1328,6 +1598,20 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__help__subcmd__help)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        hpcx__subcmd__help__subcmd__joblog)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1635,6 +1919,32 @@ _hpcx() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        hpcx__subcmd__joblog)
+            opts="-h --format --json --timeout --threads --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --threads)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         hpcx__subcmd__man)
             opts="-h --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1643,7 +1953,7 @@ _hpcx() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1662,7 +1972,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__matpow)
-            opts="-o -h --power --vector --stochastic --device --dtype --delimiter --header --no-header --output --time --n --seed --trials --plot --format --json --timeout --threads --help"
+            opts="-o -h --power --vector --row-vector --column --tensor --stochastic --device --dtype --delimiter --header --no-header --no-comments --skip-missing --output --time --n --seed --trials --plot --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1676,12 +1986,24 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --row-vector)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tensor)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --column)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --device)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -1713,7 +2035,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1739,7 +2061,7 @@ _hpcx() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1758,7 +2080,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__radix__subcmd__digit)
-            opts="-k -o -h --file --bits --dtype --delimiter --header --no-header --output --time --format --json --timeout --threads --help"
+            opts="-k -o -h --file --bits --dtype --delimiter --header --no-header --no-comments --skip-missing --output --time --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1777,7 +2099,7 @@ _hpcx() {
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -1793,7 +2115,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1882,13 +2204,17 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__radix__subcmd__histogram)
-            opts="-k -o -h --column --bits --device --dtype --delimiter --header --no-header --output --time --n --seed --trials --plot --distribution --format --json --timeout --threads --help"
+            opts="-k -o -h --tensor --column --bits --device --dtype --delimiter --header --no-header --no-comments --skip-missing --output --time --n --seed --trials --plot --distribution --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --column)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tensor)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1905,7 +2231,7 @@ _hpcx() {
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -1937,11 +2263,11 @@ _hpcx() {
                     return 0
                     ;;
                 --distribution)
-                    COMPREPLY=($(compgen -W "uniform sorted reversed equal few zipf low-entropy normal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "uniform sorted reversed equal few zipf low-entropy normal ids outlier power-law weights lognormal relu bursts edges" -- "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -1960,7 +2286,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__radix__subcmd__sort)
-            opts="-o -h --column --descending --argsort --device --dtype --delimiter --header --no-header --keys --values --key-dtype --value-dtype --output --time --n --seed --trials --plot --distribution --pairs --format --json --timeout --threads --help"
+            opts="-o -h --tensor --column --descending --argsort --rows --device --dtype --delimiter --header --no-header --no-comments --skip-missing --keys --values --key-dtype --value-dtype --output --time --n --seed --trials --plot --distribution --bench --pairs --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1970,12 +2296,16 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --tensor)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --device)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -2023,11 +2353,11 @@ _hpcx() {
                     return 0
                     ;;
                 --distribution)
-                    COMPREPLY=($(compgen -W "uniform sorted reversed equal few zipf low-entropy normal" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "uniform sorted reversed equal few zipf low-entropy normal ids outlier power-law weights lognormal relu bursts edges" -- "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2046,7 +2376,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__reduce__subcmd__by__subcmd__key)
-            opts="-o -h --op --group --device --dtype --delimiter --header --no-header --keys --values --key-dtype --value-dtype --output --time --n --seed --trials --plot --run-length --format --json --timeout --threads --help"
+            opts="-o -h --op --group --device --dtype --delimiter --header --no-header --no-comments --skip-missing --keys --values --key-dtype --value-dtype --output --time --n --seed --trials --plot --bench --run-length --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2061,7 +2391,7 @@ _hpcx() {
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -2113,7 +2443,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2159,7 +2489,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2197,7 +2527,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2227,7 +2557,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2297,7 +2627,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2427,7 +2757,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2505,7 +2835,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2535,7 +2865,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2554,7 +2884,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__warpsum)
-            opts="-o -h --column --per-warp --device --dtype --delimiter --header --no-header --output --time --n --seed --trials --plot --format --json --timeout --threads --help"
+            opts="-o -h --tensor --column --per-warp --stats --device --dtype --delimiter --header --no-header --no-comments --skip-missing --output --time --n --seed --trials --plot --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2564,12 +2894,16 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --tensor)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --device)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --dtype)
-                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "u32 i32 u64 i64 f32 f64 f16 bf16" -- "${cur}"))
                     return 0
                     ;;
                 --delimiter)
@@ -2601,7 +2935,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2620,7 +2954,7 @@ _hpcx() {
             return 0
             ;;
         hpcx__subcmd__wildcard)
-            opts="-e -i -v -r -m -c -l -q -n -H -h --pattern --string --contains --literal-brackets --ignore-case --invert-match --recursive --max-count --count --files-with-matches --quiet --line-number --with-filename --no-filename --color --format --json --timeout --threads --help"
+            opts="-e -f -i -v -r -m -c -l -L -q -A -B -C -n -H -h --pattern --file --string --contains --literal-brackets --ignore-case --invert-match --recursive --include --exclude --exclude-dir --max-count --count --files-with-matches --files-without-match --quiet --after-context --before-context --context --line-number --with-filename --no-filename --color --format --json --timeout --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2634,7 +2968,27 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -f)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --string)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --include)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude-dir)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2646,12 +3000,36 @@ _hpcx() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --after-context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -A)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --before-context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -B)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --color)
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2677,7 +3055,7 @@ _hpcx() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2727,7 +3105,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2853,7 +3231,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2895,7 +3273,7 @@ _hpcx() {
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
@@ -2921,7 +3299,7 @@ _hpcx() {
             fi
             case "${prev}" in
                 --format)
-                    COMPREPLY=($(compgen -W "table json csv" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "table json csv prometheus" -- "${cur}"))
                     return 0
                     ;;
                 --timeout)
