@@ -84,6 +84,8 @@ impl Plan {
         };
         let work = || rows.iter().filter(|row| Probe::named(row.name).gives_work());
         let untested = work().next().filter(|_| work().all(|row| row.finding.status == Grade::Skip));
+        // A hidden GPU has its `open` row even where no work was asked for.
+        let untested = untested.filter(|_| of_gpus.iter().any(|probe| probe.gives_work()));
         let untested = untested.map(|row| row.finding.reason.clone());
 
         let bar = sink.progress("checking the host", of_host.len() as u64, Unit::Steps);

@@ -52,6 +52,32 @@ fn all_of_a_saved_log_counts_in_any_of_its_forms() {
 }
 
 #[test]
+fn errors_count_in_the_words_of_each_driver_that_reports_them() {
+    let node = Node::new();
+    for (line, status, words) in [
+        ("mlx5_core 0000:5e:00.0: mlx5_health_try_recover:335:(pid 1): handling bad device here", "fail", "NIC"),
+        ("mlx5_core 0000:5e:00.0: Health issue observed, firmware internal error, severity(3)", "warn", "firmware"),
+        ("mlx5_core 0000:5e:00.0: mlx5_pci_err_detected Device state = 1", "warn", "PCIe"),
+        ("mlx5_core 0000:5e:00.0: temp_warn:171:(pid 0): High temperature on sensors with bit set 0 1", "warn", "hot"),
+        ("bnxt_en 0000:5e:00.0 eth0: Fatal firmware reset event, data1: 0x201", "warn", "reset on 0000:5e:00"),
+        ("MCE: Killing python:123 due to hardware memory corruption fault at 7f00", "fail", "DIMM"),
+        ("[Hardware Error]: Uncorrected, software restartable error.", "fail", "machine check"),
+        ("[Hardware Error]: System Fatal error.", "fail", "fatal"),
+        ("[Hardware Error]: Deferred error, no action required.", "warn", "deferred"),
+        ("[Hardware Error]: Corrected error, no action required.", "warn", "corrected"),
+        ("mce: [Hardware Error]: CPU 3: Machine Check: 0 Bank 7: cc00008000010090", "warn", "machine check"),
+        ("pcieport 0000:00:03.1: AER: Uncorrected (Fatal) error received: 0000:09:00.0", "fail", "PCIe"),
+        ("pcieport 0000:00:03.1: DPC: ERR_FATAL detected", "fail", "PCIe error on 0000:00:03"),
+        ("pcieport 0000:00:03.1: DPC: containment event, status:0x1f01 source:0x0000", "warn", "cut off"),
+        ("pcieport 0000:00:03.1: DPC: error containment capabilities: Int Msg #0, RPExt+", "pass", ""),
+        ("pcieport 0000:00:03.1: AER: enabled with IRQ 28", "pass", ""),
+    ] {
+        node.0.write("saved", line);
+        node.host("--only kernel-log --kernel-log saved", i32::from(status == "fail")).has("kernel-log", status, words);
+    }
+}
+
+#[test]
 fn a_file_that_is_no_log_is_no_pass() {
     let (node, flags) = (Node::new(), "--only kernel-log --kernel-log saved");
     node.without_gpus(flags).ran().fails(2, "saved: No such file");

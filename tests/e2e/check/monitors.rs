@@ -78,6 +78,8 @@ fn promtool_takes_the_metrics() {
 fn a_mount_that_is_missing_fails_and_a_temporary_folder_only_warns() {
     let node = Node::new();
     node.host("--only disks --mounts .,absent", 1).has("disks", "fail", "absent does not exist");
+    node.0.write("file", "");
+    node.host("--only disks --mounts file", 1).has("disks", "fail", "file is not a folder");
     let ran = node.without_gpus("--only disks --json").env("TMPDIR", "/no/such/folder").ran();
     Checked::of(ran, 0).has("disks", "warn", "/no/such/folder does not exist");
 }

@@ -42,6 +42,27 @@ fn a_port_that_is_down_fails_unless_it_may_be_a_spare() {
 }
 
 #[test]
+fn other_cards_neither_hide_a_fabrics_faults_nor_add_to_them() {
+    // The last group is of another board.
+    for (groups, status) in [
+        (&[(8, ROCE, DOWN, 40), (2, IB, UP, 200)][..], "fail"),
+        (&[(3, ROCE, UP, 400), (5, ROCE, DOWN, 40), (2, IB, UP, 200)], "fail"),
+        (&[(3, ROCE, UP, 400), (5, ROCE, DOWN, 40), (2, ROCE, UP, 200)], "fail"),
+        (&[(8, ROCE, DOWN, 40), (8, ROCE, UP, 25)], "fail"),
+        (&[(4, ROCE, DOWN, 40), (4, ROCE, UP, 25)], "pass"),
+        (&[(1, IB, UP, 400), (7, IB, DOWN, 10), (2, IB, UP, 200)], "fail"),
+        (&[(4, ROCE, UP, 200), (4, ROCE, DOWN, 40), (2, ROCE, DOWN, 40)], "warn"),
+        (&[(4, ROCE, UP, 200), (4, ROCE, DOWN, 40)], "warn"),
+        (&[(1, IB, UP, 200), (4, ROCE, DOWN, 40)], "pass"),
+        (&[(8, IB, UP, 400), (8, ROCE, DOWN, 40)], "pass"),
+    ] {
+        let (node, all) = (node(groups), groups.iter().map(|group| group.0).sum::<usize>());
+        node.set(all - groups[groups.len() - 1].0..all, "board_id", "MT_OTHER");
+        node.host(ONLY, i32::from(status == "fail")).has("infiniband", status, "");
+    }
+}
+
+#[test]
 fn a_port_slower_than_its_like_fails() {
     let node = node(&[(3, IB, UP, 400), (1, IB, UP, 200), (1, ROCE, UP, 25)]);
     assert!(node.host(ONLY, 1).reason().contains("infiniband: mlx5_3/1 runs at 200 Gb/s, and its like at 400"));
@@ -98,6 +119,7 @@ fn errors_count_by_their_rise_since_the_last_run() {
         node.host(&flags, i32::from(status == "fail")).has("infiniband", status, words);
     }
     node.set(1..2, "ports/1/counters/link_downed", "255").host(ONLY, 0).has("infiniband", "warn", "255 times or more");
+    node.set(1..2, "ports/1/counters/symbol_error", "65535").host(ONLY, 0).has("infiniband", "warn", "stuck at 65535");
 }
 
 #[test]

@@ -51,6 +51,8 @@ fn gpus_hidden_by_the_variable_are_skipped_and_still_counted() {
     visible("", "GPUS=2 NVML_UNCORRECTED=1 NVML_MIG=1 FAULT_GPU=1", 1).has("0000:a1:00.0 ecc", "fail", "");
     visible("", "GPUS=2", 0).has("driver", "skip", "CUDA_VISIBLE_DEVICES").has("open", "skip", "");
     visible("0,1", "GPUS=1 NVML_GPUS=2", 1).has("driver", "fail", "may use 2");
+    let passive = node.with_gpus("GPUS=2", "--only ecc").env("CUDA_VISIBLE_DEVICES", "1").ran();
+    assert!(!Checked::of(passive, 0).reason().contains("no GPU was tested"));
 }
 
 #[test]

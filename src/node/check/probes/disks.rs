@@ -60,8 +60,11 @@ fn is_on_root(path: &Path) -> bool {
     device(path) == device(Path::new("/"))
 }
 
-fn examine(Folder { path, .. }: &Folder) -> nix::Result<(Grade, String)> {
+fn examine(Folder { path, if_missing, .. }: &Folder) -> nix::Result<(Grade, String)> {
     let system = statvfs(path)?;
+    if path.metadata().is_ok_and(|metadata| !metadata.is_dir()) {
+        return Ok((*if_missing, "is not a folder".into()));
+    }
     if system.flags().contains(FsFlags::ST_RDONLY) {
         return Err(Errno::EROFS);
     }

@@ -15,6 +15,8 @@ use crate::spelling::counted;
 const ROCE_GBIT_PER_S: f64 = 100.0;
 /// One card with both its ports unplugged is a spare. From this many ports on, they are a fabric.
 const FEWEST_OF_A_FABRIC: usize = 3;
+/// Beside others that work, this many idle ports of one kind may still be spares: some cards have four.
+const MOST_SPARES: usize = 4;
 
 /// Counters whose rise fails a port, each with how many an hour are let pass.
 const COUNTERS: [(&str, f64); 4] = [
@@ -27,6 +29,8 @@ const COUNTERS: [(&str, f64); 4] = [
 const LESSER_COUNTERS: [&str; 2] = ["link_error_recovery", "port_rcv_errors"];
 /// `link_downed` counts no further.
 const MOST_DOWNED: u64 = 255;
+/// Nor does `symbol_error`.
+const MOST_SYMBOL_ERRORS: u64 = 65_535;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Layer {
@@ -146,6 +150,20 @@ fn state_of(port: &Port, grade: Grade) -> Finding {
     grade.because(format!("{} is {}", port.name, port.state))
 }
 
+/// How many are up and how many down of the layer's most numerous like ports, if they may be a fabric.
+/// Cards for storage or management then neither hide its faults nor add to them.
+fn fabric(ports: &[&Port], layer: Layer) -> Option<(usize, usize)> {
+    let count_like = |port: &&Port| {
+        let (up, down): (Vec<&Port>, Vec<&Port>) =
+            ports.iter().filter(|other| other.is_like(port)).partition(|other| other.is_active());
+        let is_fast = up.iter().any(|port| port.gbit_per_s >= ROCE_GBIT_PER_S);
+        let is_fabric = is_fast && up.len() + down.len() >= FEWEST_OF_A_FABRIC;
+        // A port that is down does not tell its rate.
+        (is_fabric || up.is_empty() && down.len() > MOST_SPARES).then_some((up.len(), down.len()))
+    };
+    ports.iter().filter(|port| port.layer == layer).filter_map(count_like).max_by_key(|&(up, down)| (up + down, up))
+}
+
 /// Spare ports are common, so without a baseline those that are down fail only if they are the node's fabric.
 fn not_active(ports: &[&Port], beside_management: bool) -> Vec<Finding> {
     let of =
@@ -160,14 +178,18 @@ fn not_active(ports: &[&Port], beside_management: bool) -> Vec<Finding> {
     // A port that has a cable is no spare.
     let beside_roce = roce_ports >= infiniband_down.len() && infiniband_down.iter().all(|port| port.state == "DOWN");
     let all_down = infiniband_up.is_empty() || rest_are_others && infiniband_down.len() >= FEWEST_OF_A_FABRIC;
-    let of_infiniband = if all_down && !beside_roce { Fail } else { Warn };
+    let mostly_down = fabric(ports, Layer::InfiniBand).is_some_and(|(up, down)| down > up.max(MOST_SPARES));
+    let of_infiniband = if (all_down || mostly_down) && !beside_roce { Fail } else { Warn };
 
-    let is_fabric = ethernet_up.len() + ethernet_down.len() >= FEWEST_OF_A_FABRIC || beside_management;
-    let most_down = is_fabric && ethernet_down.len() > ethernet_up.len();
+    let of_fabric = fabric(ports, Layer::Ethernet);
+    let (up, down) = of_fabric.unwrap_or((ethernet_up.len(), ethernet_down.len()));
+    let most_down = (up + down >= FEWEST_OF_A_FABRIC || beside_management) && down > up;
     let of_ethernet = match (infiniband_up.len(), most_down) {
         (0, true) => Some(Fail),
         (0, false) => (roce_ports > 0).then_some(Warn),
-        (up, _) => (most_down && ethernet_down.len() > 2 * up && roce_ports > 0).then_some(Warn),
+        // So few InfiniBand ports are for storage.
+        (few, true) if of_fabric.is_some() && down > MOST_SPARES && up + down > 2 * few => Some(Fail),
+        (few, _) => (most_down && down > 2 * few && roce_ports > 0).then_some(Warn),
     };
     let mut findings: Vec<Finding> = infiniband_down.iter().map(|port| state_of(port, of_infiniband)).collect();
     findings.extend(ethernet_down.iter().filter_map(|port| Some(state_of(port, of_ethernet?))));
@@ -227,6 +249,8 @@ fn errors(active: &[&Port], state: &State, findings: &mut Vec<Finding>) -> Count
             findings.push(grade.because(format!("{name} has risen by {} since the last run", rise.by)));
         } else if counter == "link_downed" && count >= MOST_DOWNED {
             findings.push(Warn.because(format!("{} has gone down {count} times or more", port.name)));
+        } else if counter == "symbol_error" && count == MOST_SYMBOL_ERRORS {
+            findings.push(Warn.because(format!("{name} has stuck at {count}, so a rise cannot show")));
         }
         counters.insert(name, count);
     }
