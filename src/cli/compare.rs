@@ -1,5 +1,4 @@
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::bench::PlotArgs;
 use super::{Format, Ui, values};
@@ -7,7 +6,7 @@ use crate::error::{Context, Error, Result, Status, bail};
 use crate::node::compare::{Difference, Failure, Fleet, Outlier, Pair, Reports, Sample, Verdict};
 use crate::report::Table;
 use crate::sink::Sink;
-use crate::spelling::{figure, one_line};
+use crate::spelling::{counted, figure, one_line};
 use crate::{hostlist, process};
 
 /// A fleet's table for people ends here. CSV and JSON have every row.
@@ -175,7 +174,8 @@ fn findings(fleet: &Fleet, exact: bool) -> Vec<Row> {
     let absent = (!fleet.absent.is_empty())
         .then(|| untimed([&hostlist::compress(&fleet.absent), "", "absent", "", "", "no fresh report", ""]));
     let stale = fleet.stale.iter().map(|old| {
-        let age = humantime::format_duration(Duration::from_secs(old.older_by_s / 3600 * 3600));
+        let hours = (old.older_by_s / 3600) as usize;
+        let age = if hours < 48 { counted(hours, "hour") } else { counted(hours / 24, "day") };
         untimed([&old.run.who(), "", "stale", "", "", &format!("{age} older than the rest"), &old.run.file])
     });
     let missing = fleet.missing.iter().map(|gap| {

@@ -144,7 +144,9 @@ fn report(outcome: &Outcome, plot: &PlotArgs, ui: &Ui) -> Result<Status> {
     let doubtful = outcome.doubtful_links();
     if doubtful > 0 {
         let links = counted(doubtful, "link");
-        ui.warn(&format!("{links} read low without proof of a fault, and --format csv lists them as doubtful"));
+        ui.warn(&format!(
+            "{links} read low without proof of a fault (busy CPUs can hide one); --format csv lists them"
+        ));
     }
     match ui.format {
         Format::Json => ui.json("fabric", outcome, &outcome.measurements())?,

@@ -86,6 +86,17 @@ fn expected_hosts_need_a_fresh_report() {
 }
 
 #[test]
+fn a_stale_reports_age_is_in_whole_hours_or_days() {
+    let mut nodes = checked(7);
+    nodes[1]["time"] = json!("2026-01-01T00:00:00Z");
+    nodes[2]["time"] = json!("2026-03-01T06:30:00Z");
+    let ran = compare(&nodes, "");
+    for age in [" 59 days older than the rest", " 5 hours older than the rest"] {
+        assert!(ran.ok().contains(age), "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn a_pairs_time_is_charged_only_to_a_host_that_its_slow_pairs_share() {
     let pairs = |slow: &[(usize, usize)]| {
         let healthy = [(0, 1), (1, 2), (2, 3), (3, 0)].map(|ends| (ends, 100.0));
