@@ -22,7 +22,6 @@ mod process;
 mod radix;
 mod reduce_by_key;
 mod srcaddr;
-#[cfg(target_arch = "x86_64")]
 mod standin;
 mod support;
 mod synctest;

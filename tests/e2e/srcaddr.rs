@@ -6,7 +6,7 @@ use std::process::Command;
 use nix::sched::{CloneFlags, unshare};
 use serde_json::{Value, json};
 
-use crate::support::{Run, Scratch, run};
+use crate::support::{Run, Scratch, eventually, run};
 
 const METHODS: [&str; 3] = ["netlink", "socket", "ip"];
 
@@ -116,8 +116,12 @@ fn every_method_agrees_with_ip_route_get() {
 #[ignore = "needs root and iproute2"]
 fn the_mtu_is_the_routes_or_else_the_links() {
     isolated(|| {
-        std::fs::write("/proc/sys/net/ipv6/conf/a0/mtu", "4000").unwrap();
-        assert_eq!(["10.0.0.2", "10.2.0.1", "fd00::2"].map(|to| route(to)["mtu"].clone()), [9000, 1400, 4000]);
+        assert_eq!(["10.0.0.2", "10.2.0.1"].map(|to| route(to)["mtu"].clone()), [9000, 1400]);
+        // The kernel resets this when it notices, a little later, that the link has come up.
+        eventually("IPv6 has an MTU of its own", || {
+            std::fs::write("/proc/sys/net/ipv6/conf/a0/mtu", "4000").unwrap();
+            route("fd00::2")["mtu"] == 4000
+        });
         let csv = run("srcaddr 10.2.0.1 --format csv");
         assert_eq!(csv.ok().lines().nth(1), Some("10.2.0.1,10.2.0.1,10.1.0.1,b0,10.1.0.254,1400,main,"));
     });

@@ -6,10 +6,15 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use super::{pmix, random_key};
 use crate::error::{Context, Error, Result, bail};
 use crate::process::{Watch, host_name};
+
+/// How long the launcher may take to answer a rank that ends.
+const SIGN_OFF_LIMIT: Duration = Duration::from_secs(5);
 
 /// What the ranks of a job have learnt from their launcher.
 pub(super) struct Introduction {
@@ -43,8 +48,11 @@ pub(super) fn introduce() -> Result<Introduction> {
 /// Tells the launcher that this rank has ended well, in place of an `MPI_Finalize` that hangs.
 /// Otherwise it would fail the job.
 pub fn sign_off() {
-    if let Ok(mut socket) = inherited_socket() {
-        let _ = socket.write_all(b"cmd=finalize\n");
+    if let Ok(socket) = inherited_socket() {
+        // Hydra fails the job too if the rank has gone before it can answer.
+        let mut socket = UnixStream::from(OwnedFd::from(socket));
+        let _ = socket.set_read_timeout(Some(SIGN_OFF_LIMIT));
+        let _ = socket.write_all(b"cmd=finalize\n").and_then(|()| BufReader::new(socket).read_line(&mut String::new()));
     }
     pmix::sign_off();
 }

@@ -1,4 +1,5 @@
 /* An MPI library, except that its last rank has the fault that FAULT names. Handles fit in a long under any ABI. */
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,7 +26,11 @@ static int has(long comm, const char *fault) {
 /* Waits at once, and so leaves a null request, which counts as complete. */
 static int complete(long comm, void *request, char *last_byte) {
     int done = 0, status[16];
-    while (!PMPI_Test(request, &done, status) && !done) usleep(50);
+    while (!PMPI_Test(request, &done, status) && !done) {
+        /* Ranks that wait for one that hangs must spin, as a real library's do: a sleeper is taken for the culprit. */
+        if (fault_is("hang")) sched_yield();
+        else usleep(50);
+    }
     if (has(comm, "corrupt")) *last_byte ^= 1;
     if (has(comm, "slow")) usleep(300000);
     return 0;

@@ -36,7 +36,7 @@ fn each_fault_is_named_once_with_its_rank() {
 
 #[test]
 #[ignore = "needs MPICH, python3 and a C++ compiler"]
-fn gpu_buffers_need_a_library_that_says_that_it_takes_them() {
+fn device_buffers_need_a_library_that_says_that_it_takes_them() {
     let (scratch, line) = (Scratch::new(), format!("collective allreduce --over mpi --device gpu {BRIEF} --json"));
     let ran = launch(&scratch, MPICH, 3, &line).envs(node()).ran();
     ran.fails(3, "CUDA-aware");

@@ -58,7 +58,6 @@ fn over_ucx_wrong_bytes_are_charged_to_their_host() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 #[ignore = "needs python3 and a C++ compiler"]
 fn over_nccl_each_gpu_is_a_rail() {
     let node = |rank: usize, visible: &str| {
@@ -82,7 +81,7 @@ fn over_nccl_each_gpu_is_a_rail() {
 
 #[test]
 #[ignore = "needs a GPU and NCCL"]
-fn gpu_nccl_carries_verified_bytes_between_ranks_on_one_card() {
+fn gpu_huge_nccl_carries_verified_bytes_between_ranks_on_one_card() {
     let result = on_this_host("--over nccl --interface lo", |_| vec![("NCCL_IB_DISABLE", "1".into())], 0);
     assert!(result["pairs"][5]["gb_per_s"].as_f64() > Some(0.0), "{result}");
 }
