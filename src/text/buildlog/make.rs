@@ -16,6 +16,9 @@ const GAP: u64 = 200;
 /// The most messages and failed targets that are kept; the cause is among the first.
 const KEPT: usize = 2000;
 
+/// After these the prompt comes back though the build has not ended: keys that stop it, and ssh's last words.
+const EARLY_PROMPT: [&str; 5] = ["^C", "^Z", "Connection to ", "client_loop: ", "Timeout, server "];
+
 #[derive(Default)]
 pub struct Make {
     pub started: bool,
@@ -90,7 +93,8 @@ impl Make {
     pub fn watch(&mut self, command: &str) {
         let mut filters = command.split("||").flat_map(|pipeline| pipeline.split('|').skip(1));
         self.filtered = filters.any(|filter| !regex!(r"^&? *(?:tee|tail|cat|ts)\b").is_match(filter));
-        self.watched = !command.replace("2>&1", "").contains('>');
+        let in_background = command.trim_end().ends_with('&');
+        self.watched = !in_background && !command.replace("2>&1", "").contains('>');
     }
 
     pub fn name(&self) -> &'static str {
@@ -185,7 +189,7 @@ impl Make {
     }
 
     fn step(&mut self, text: &str) -> bool {
-        self.watched &= !text.contains("^C") && !text.contains("^Z");
+        self.watched &= !EARLY_PROMPT.iter().any(|sign| text.contains(sign));
         let of_cmake = cmake_step(text);
         let tool = of_cmake.unwrap_or(text).split(' ').next().unwrap_or_default();
         let verbose = text.contains(" -o ") && (text.starts_with("libtool: ") || !text.contains(": "));

@@ -61,7 +61,9 @@ impl System {
 
     pub fn fewer_jobs(self) -> &'static str {
         match self {
-            Self::Make | Self::Autotools => "Lower make's -j",
+            // A log of Ninja's that does not show what wrote its rules counts as make's.
+            Self::Make => "Lower the -j of make or Ninja",
+            Self::Autotools => "Lower make's -j",
             Self::CMake => "Build with a lower -j (cmake --build DIR -j 2)",
             Self::Meson => "Build with a lower -j (meson compile -j 2)",
             Self::Pip => "Set MAX_JOBS to a small number, such as 2",

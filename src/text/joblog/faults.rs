@@ -83,7 +83,7 @@ impl Fault {
         Self { drains: true, ..self }
     }
 
-    const fn when_last(self) -> Self {
+    pub const fn when_last(self) -> Self {
         Self { only_when_last: true, ..self }
     }
 
@@ -141,6 +141,8 @@ pub const GPU_ERROR: Fault = fault(Reason, "gpu-error", "CUDA failed ({}), as it
       ("CUDA error: ", r"CUDA error: (?<what>unknown error|CU\w+_STATUS_(?:EXECUTION_FAILED|INTERNAL_ERROR))"),
       ("Cuda failure ", r"Cuda failure (?:\d+ )?'(?<what>unknown error)")],
 ).about(Gpu);
+
+const SHELLS_COMPLAINT: &str = r": line \d+: (?<what>[^\s:]+: (?:Permission denied|No such file|cannot execute).*)";
 
 #[rustfmt::skip]
 const FAULTS: &[Fault] = &[
@@ -240,11 +242,20 @@ const FAULTS: &[Fault] = &[
         "Load its module, or add its folder to LD_LIBRARY_PATH, on every host.",
         &[("error while loading shared libraries", r"libraries: (?<what>[^\s:]+)"),
           ("cannot open shared object file", r"(?:Import|OS)Error: (?<what>[^\s:]+): cannot open")]),
+    fault(Reason, "wrong-library", "A library that was loaded lacks {}: it is not the version that the program was built with.",
+        "See which one `ldd` finds in the job. Load the modules of the build, or build on the hosts' own system.",
+        &[("symbol lookup error: ", r"undefined symbol: (?<what>[^\s,]+)"),
+          (": undefined symbol: ", r"(?:Import|OS)Error: \S+: undefined symbol: (?<what>[^\s,]+)"),
+          (" not found (required by", r"version .(?<what>[\w.]+). not found")]),
     fault(Reason, "missing-program", "The program {} could not be started.", "Check its path and permissions on every host.",
         &[("execve(): ", r"execve\(\): (?<what>[^:]+)"), ("can't open file", r"python[\d.]*: can't open file (?<what>[^:]+)"),
+          (": No module named ", r"python[\d.]*: No module named (?<what>[\w.]+)"),
           ("execvp error on file", r"on file (?<what>\S+)"), ("Executable: ", r"^Executable: (?<what>\S+)")]),
     fault(Reason, "missing-command", "The shell did not find {}.", "Load its module or activate its environment in the job's script.",
         &[(": command not found", r"(?<what>[^\s:]+): command not found")],
+    ).when_last(),
+    fault(Reason, "script-error", "The job's script could not run or open {}.", "Check its path and permissions on the job's host.",
+        &[(": Permission denied", SHELLS_COMPLAINT), (": No such file or", SHELLS_COMPLAINT), (": cannot execute", SHELLS_COMPLAINT)],
     ).when_last(),
     fault(Reason, "not-started", "The launcher could not start the job: {}.", "Correct what the job asks for.",
         &[("error: Unable to ", r"(?:srun|salloc): error: Unable to (?:allocate resources|create step[^:]*): (?<what>.*)"),

@@ -15,6 +15,9 @@ const PATIENCE: u64 = 2000;
 /// Python goes on after the tracebacks that these lines announce.
 const SURVIVED: [&str; 4] = ["Exception ignored", "Exception in thread", "--- Logging error ---", "Error in atexit"];
 
+/// multiprocessing prints what its cleanup raises and goes on, as when NFS keeps a temporary folder busy.
+const CLEANUP_FRAME: &str = ", in _run_finalizers";
+
 pub enum Part<'t> {
     /// The header, a frame, or the source code of one.
     Stack,
@@ -67,6 +70,7 @@ impl Tracebacks {
         }
         if [inside, body].iter().any(|text| text.starts_with("  ") || text.starts_with(" File ")) {
             traceback.last_line = number;
+            traceback.survived |= body.ends_with(CLEANUP_FRAME);
             return Part::Stack;
         }
         Part::Other

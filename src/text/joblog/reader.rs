@@ -12,7 +12,7 @@ use super::hang::{self, Wait};
 use super::prefix::{Line, Who, host_name, number, number_after};
 use super::python::{self, Part, Tracebacks};
 use super::roster::{self, MOST_RANKS, Roster};
-use super::symptoms::{self, EXCEPTION, EXITED, TIMEOUT};
+use super::symptoms::{self, EXCEPTION, EXITED, GAVE_UP, TIMEOUT};
 use super::tone::{self, Tone};
 use super::{files, kernel};
 use crate::error::{Result, bail};
@@ -222,6 +222,10 @@ impl<'a> Reader<'a> {
             Some(found) => {
                 let finding = self.described(&found, number, text, line);
                 self.keep_for_each(finding, &found);
+                // It is also the message that goes with an abort or an exit.
+                if *found.meaning == GAVE_UP && tone::of(line.body) == Tone::Complaint {
+                    self.complain(number, text, line);
+                }
             }
             None if triggered && hang::WORDS.iter().any(|words| text.contains(words)) => self.more_of_wait(line),
             None => match tone::of(line.body) {

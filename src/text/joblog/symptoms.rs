@@ -14,7 +14,10 @@ pub const MISMATCH: Fault = fault(Reason, "mismatched-collectives", "The ranks c
 #[rustfmt::skip]
 pub const EXCEPTION: Fault = fault(Crash, "exception", "An exception was not caught: {}",
     "Correct what the exception names. Its traceback stands above it in the log.",
-    &[("what():  ", r"what\(\):  (?<what>.+)")]);
+    &[("what():  ", r"what\(\):  (?<what>.+)"),
+      // Python prints no traceback for the script that it cannot parse.
+      ("SyntaxError: ", "^(?<what>SyntaxError: .+)"), ("IndentationError: ", "^(?<what>IndentationError: .+)"),
+      ("TabError: ", "^(?<what>TabError: .+)")]);
 
 #[rustfmt::skip]
 pub const KILLED: Fault = fault(Crash, "killed", "A process was killed (SIGKILL), most often by the kernel for lack of memory.",
@@ -116,6 +119,22 @@ pub const ENDING: Fault = fault(Ending, "ending", "The job failed.", "",
       ("ProcessRaisedException", ""), ("has lost communication with a remote daemon", ""), ("JOB NOT ENDING WITH SIGNALS", ""),
       ("terminate called ", ""), ("command terminated with exit code", ""), ("Exited with exit code", "code [1-9]")]);
 
+/// The last words of a program. Where a script runs it with no launcher, nothing else shows that it failed.
+#[rustfmt::skip]
+pub const GAVE_UP: Fault = fault(Ending, "gave-up", "The program gave up.", "",
+    &[("Fortran runtime error: ", ""), ("forrtl: severe", ""), ("ERROR STOP", "^ERROR STOP"),
+      ("Fatal error:", "^Fatal error:"), ("FATAL ERROR", "^(?:--> FOAM )?FATAL ERROR"),
+      // LAMMPS ends each of its errors so.
+      ("Last command: ", "^Last command: "), ("Last input line: ", "^Last input line: "),
+      ("panicked at ", "^thread 'main' .*panicked at"), ("double free or corruption", ""),
+      ("error: unrecognized arguments: ", ""), ("error: the following arguments are required", ""),
+      ("error: argument ", "error: argument -")]);
+
+/// Open MPI 4 can garble a rank's report, and then this is all that an abort leaves. A warning's is followed by output.
+#[rustfmt::skip]
+pub const LOST_REPORT: Fault = fault(Ending, "lost-report", "The launcher lost a rank's report.", "",
+    &[("ORTE_ERROR_LOG: ", r"show_help\.c")]).when_last();
+
 #[rustfmt::skip]
 pub const SYMPTOMS: &[Fault] = &[
     RETRIES,
@@ -144,6 +163,8 @@ pub const SYMPTOMS: &[Fault] = &[
     EXITED,
     EXCEPTION,
     ENDING,
+    GAVE_UP,
+    LOST_REPORT,
 ];
 
 /// A signal's number, its name, and what `strsignal` calls it.

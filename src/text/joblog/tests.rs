@@ -168,6 +168,11 @@ fn what_a_job_survives_is_no_failure() {
         traceback("", "ConnectionError: upload") + &"working\n".repeat(2000),
         "Exception ignored in: <function f>\n".to_owned() + &traceback("", "OSError: [Errno 116] Stale file handle"),
         "x.py:1: UserWarning: Can't initialize NVML: Driver/library version mismatch\n".into(),
+        traceback("", "OSError: [Errno 16] Device or resource busy: '.nfs01'").replace("<module>", "_run_finalizers"),
+        "job.sh: line 2: /etc/site.sh: No such file or directory\nall good\n".into(),
+        "curl: /c/libcurl.so.4: no version information available (required by curl)\n".into(),
+        "fatal: not a git repository\n".into(),
+        "Fortran runtime error: End of file\n".to_owned() + PROGRESS,
         "WARNING: CUDA out of memory, halving the batch\n".into(),
         "+ grep 'CUDA out of memory' old.log\n".into(),
         "job.sh: line 2: module: command not found\nall good\n".into(),
@@ -214,6 +219,32 @@ fn what_is_not_explained_blames_no_host() {
     assert_eq!(explain_files(&[("log", &log)]).evidence[0].text, "FATAL: flux is negative");
     assert_is(&(start() + &loses_peer(0) + &torchrun(0, 1)), "unexplained - - ?");
     assert_is("srun: error: n1: task 0: Exited with exit code 1\n", "unexplained - - ?");
+}
+
+#[test]
+fn a_program_that_dies_with_no_launcher_has_failed() {
+    for (end, expected) in [
+        ("  File \"t.py\", line 3\n    x = (\n        ^\nSyntaxError: '(' was never closed", "exception - -"),
+        ("/usr/bin/python3: No module named torch.distributed.run", "missing-program - -"),
+        ("/var/spool/job1/slurm_script: line 9: ./a.out: Permission denied", "script-error - -"),
+        ("/var/spool/job1/slurm_script: line 9: ./a.out: No such file or directory", "script-error - -"),
+        ("./a.out: /lib64/libc.so.6: version `GLIBC_2.34' not found (required by ./a.out)", "wrong-library - -"),
+        ("./a.out: symbol lookup error: ./a.out: undefined symbol: ncclCommSplit", "wrong-library - -"),
+        ("Fortran runtime error: End of file\n\nError termination. Backtrace:", "unexplained - - ?"),
+        ("ERROR: Lost atoms (src/thermo.cpp:488)\nLast command: run 1000", "unexplained - - ?"),
+        ("Fatal error:\nToo many LINCS warnings", "unexplained - - ?"),
+        ("train.py: error: unrecognized arguments: --foo", "unexplained - - ?"),
+        ("thread 'main' panicked at src/main.rs:2:5:\nboom", "unexplained - - ?"),
+    ] {
+        assert_is(&format!("{PROGRESS}{end}\n"), expected);
+    }
+    let garbled =
+        "[n1:227] [[13312,0],0] ORTE_ERROR_LOG: Data unpack would read past end of buffer in file show_help.c\n";
+    assert_is(garbled, "unexplained - - ?");
+    assert_is(&format!("{garbled}all good\n"), "none");
+    let aborted = "Fatal error: bad mesh\nMPI_ABORT was invoked on rank 3 in communicator MPI_COMM_WORLD\n";
+    assert_is(aborted, "mpi-abort 3 -");
+    assert_eq!(explain_files(&[("log", aborted)]).evidence[0].line, 1);
 }
 
 #[test]

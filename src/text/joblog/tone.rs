@@ -2,7 +2,7 @@
 
 use super::faults::{Fault, Role};
 use super::finding::Weight;
-use super::symptoms::{ABORT, EXCEPTION, LOST_PEER};
+use super::symptoms::{ABORT, EXCEPTION, GAVE_UP, LOST_PEER, LOST_REPORT};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
@@ -103,6 +103,8 @@ pub fn weight(fault: &Fault, text: &str, body: &str) -> Weight {
     match fault.role {
         // A script goes on after one of its commands has died.
         Role::Exit | Role::Crash if has(&[": line "]) => Weight::Error,
+        _ if *fault == GAVE_UP && is_warning(body) => Weight::Warning,
+        _ if *fault == GAVE_UP || *fault == LOST_REPORT => Weight::Error,
         // torchrun may start its workers again, and says that it will not only in its report.
         Role::Exit | Role::Ending if has(&["failed (exitcode", "terminate called", "DataLoader"]) => Weight::Death,
         Role::Exit | Role::Ending | Role::Scheduler | Role::Cancel => Weight::Final,

@@ -32,12 +32,21 @@ fn a_prompt_after_make_is_no_evidence_of_success() {
         ("make", "  CC       a.o\n", Outcome::Unknown),
         ("make | head -4", &*recursive, Outcome::Unknown),
         ("make 2>&1 | grep -v error", built, Outcome::Unknown),
+        ("make &", built, Outcome::Unknown),
+        ("make", &format!("{built}Connection to n1 closed by remote host.\n"), Outcome::Unknown),
+        ("make", &format!("{built}client_loop: send disconnect: Broken pipe\n"), Outcome::Unknown),
         ("make 2>&1 | tee log", built, Outcome::Succeeded),
         ("make", &format!("/bin/sh: 1: git: not found\n{built}"), Outcome::Succeeded),
         ("make", &format!("{built}$ ./a\nSegmentation fault\n"), Outcome::Succeeded),
     ] {
         assert_ends(&format!("$ {command}\n{output}$ \n"), "make", outcome);
     }
+}
+
+#[test]
+fn advice_under_ninja_alone_is_not_for_make() {
+    let log = "FAILED: a.o\nc++: fatal error: Killed signal terminated program cc1plus\nninja: build stopped: subcommand failed.\n";
+    assert!(explain(log).diagnosis.fix.unwrap().contains("Ninja"));
 }
 
 #[test]
