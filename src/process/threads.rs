@@ -4,6 +4,7 @@ use std::io;
 use std::sync::{OnceLock, RwLock, mpsc};
 use std::thread::{self, Builder, JoinHandle, Scope, ScopedJoinHandle};
 
+use memmap2::MmapMut;
 use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 use nix::unistd::gettid;
 use rayon::{ThreadBuilder, ThreadPoolBuilder};
@@ -52,6 +53,24 @@ pub fn refusal(cause: io::Error) -> Error {
     )
 }
 
+/// A new thread maps a stack for signals, and panics if its own stack has taken the last of the memory. So under a limit
+/// there must be room for both, and the thread must have got that far before the next one starts.
+fn spawn_one_of_many(work: impl FnOnce() + Send + 'static) -> Result<()> {
+    /// Twice a thread's stack.
+    const ROOM: usize = 4 << 20;
+    if Ulimit::OF_MEMORY.into_iter().all(|limit| limit.in_force().is_none()) {
+        return spawn(work).map(drop);
+    }
+    started(MmapMut::map_anon(ROOM).map(drop).map_err(|_| io::ErrorKind::WouldBlock.into()))?;
+    let (is_starting, has_started) = mpsc::channel::<()>();
+    spawn(move || {
+        drop(is_starting);
+        work();
+    })?;
+    let _ = has_started.recv();
+    Ok(())
+}
+
 /// Starts the pool that parallel work runs on: of `--threads`, or else of as many as are available and will start.
 pub fn start_pool(asked: Option<usize>, sink: &dyn Sink) -> Result<()> {
     // Its thread comes first, since the pool may take all that there is room for.
@@ -60,8 +79,8 @@ pub fn start_pool(asked: Option<usize>, sink: &dyn Sink) -> Result<()> {
     let mut idle = Vec::new();
     while idle.len() < wanted {
         let (sender, receiver) = mpsc::channel::<ThreadBuilder>();
-        match spawn(move || receiver.recv().map(ThreadBuilder::run)) {
-            Ok(_) => idle.push(sender),
+        match spawn_one_of_many(move || receiver.recv().map_or((), ThreadBuilder::run)) {
+            Ok(()) => idle.push(sender),
             Err(error) if asked.is_some_and(|asked| asked > 1) => {
                 return Err(error).context(format!("cannot start {wanted} threads"));
             }
