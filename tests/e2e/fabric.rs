@@ -118,7 +118,13 @@ fn a_cut_link_is_named_and_the_rest_are_measured() {
 #[test]
 #[ignore = "needs root"]
 fn a_host_that_drops_large_packets_is_named() {
-    let result = with_fault("black-hole 1", "");
+    let cluster = capped(Cluster::bare(4));
+    cluster.fault("black-hole 1");
+    // A bridge lets through, whatever its size, a packet that the sender has left to be segmented later.
+    for sender in 2..=4 {
+        assert!(cluster.on(sender, "ip link set eth0 gso_max_segs 1").status().unwrap().success());
+    }
+    let result = result(&mut start(&cluster, &[1, 2, 3, 4], "--json"), 1);
     assert_eq!(blamed(&result), "n1 sending, n1 receiving");
     assert!(result["findings"][0]["reason"].as_str().unwrap().contains("large ones are dropped"), "{result}");
 }

@@ -26,6 +26,12 @@ pub fn launch(scratch: &Scratch, launcher: &str, ranks: usize, line: &str) -> Co
     command.envs(LOCAL).current_dir(scratch.dir()).stdin(Stdio::null());
     // Launchers that start at the same moment race to make one session folder.
     command.env("OMPI_MCA_orte_tmpdir_base", scratch.dir());
+    // So do ranks that each believe themselves alone, unless it is there already.
+    let host = nix::unistd::gethostname().unwrap().into_string().unwrap();
+    let folder = format!("ompi.{}.{}", host.split('.').next().unwrap(), nix::unistd::geteuid());
+    if line.contains("--mpi-lib") {
+        std::fs::create_dir_all(scratch.dir().join(folder)).unwrap();
+    }
     command
 }
 
