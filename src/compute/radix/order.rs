@@ -57,7 +57,7 @@ pub struct Order {
 
 impl Order {
     pub fn new(dtype: DType, descending: bool) -> Self {
-        let all = u64::MAX >> (64 - 8 * dtype.size());
+        let all = all_bits(dtype);
         let sign = if matches!(dtype, DType::U32 | DType::U64) { 0 } else { all / 2 + 1 };
         Self { dtype, flip: if descending { sign ^ all } else { sign } }
     }
@@ -80,7 +80,7 @@ impl Order {
     }
 
     pub fn greatest_ordinal(self) -> u64 {
-        u64::MAX >> (64 - 8 * self.dtype.size())
+        all_bits(self.dtype)
     }
 
     /// The float that has this ordinal.
@@ -90,6 +90,10 @@ impl Order {
             Width::Eight => f64::from_bits(self.key_of::<_, true>(ordinal)),
         }
     }
+}
+
+fn all_bits(dtype: DType) -> u64 {
+    u64::MAX >> (64 - 8 * dtype.size())
 }
 
 /// Turns sign and magnitude into two's complement, and back. Both zeros become 0.

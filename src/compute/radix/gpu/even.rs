@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::finish::{Stored, Ties, big_threads, most_in_one_round};
+use super::finish::{Stored, Ties, most_in_one_round};
 use super::lists::Files;
 use super::tuning::{
     EVEN_FILL_PERCENT, EVEN_THREADS, EVEN_TILE_BYTES, EvenPlan, EvenSegment, EvenTile, Findings, MOST_EVEN_BINS,
@@ -42,7 +42,7 @@ fn bucket_count(shape: Shape) -> usize {
 
 /// A single round is quicker than asking the host.
 pub fn may_take(gpu: &Gpu, shape: Shape) -> bool {
-    shape.value_size == 0 && shape.len > most_in_one_round(shape, big_threads(gpu, shape))
+    shape.value_size == 0 && shape.len > most_in_one_round(gpu, shape)
 }
 
 fn module_for(dtype: DType) -> &'static Module {

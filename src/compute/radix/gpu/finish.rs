@@ -76,15 +76,18 @@ pub fn least_shared_bytes(shape: Shape) -> usize {
     shared_sort_bytes(shape, BIG_FINISH_THREADS) + STATIC_BYTES
 }
 
+pub fn most_in_one_round(gpu: &Gpu, shape: Shape) -> usize {
+    one_round_room(shape, big_threads(gpu, shape))
+}
+
 /// The most items that one round brings into big buckets of this many threads.
-pub fn most_in_one_round(shape: Shape, big_threads: usize) -> usize {
+fn one_round_room(shape: Shape, big_threads: usize) -> usize {
     MOST_BINS * big_threads * shape.by_width(FINISH_ITEMS) * BIG_FILL_PERCENT / 100
 }
 
 /// The threads of a block that finishes a big bucket.
 pub fn big_threads(gpu: &Gpu, shape: Shape) -> usize {
-    let [usually, with_huge] =
-        [BIG_FINISH_THREADS, HUGE_FINISH_THREADS].map(|threads| most_in_one_round(shape, threads));
+    let [usually, with_huge] = [BIG_FINISH_THREADS, HUGE_FINISH_THREADS].map(|threads| one_round_room(shape, threads));
     let fits = shared_sort_bytes(shape, HUGE_FINISH_THREADS) + STATIC_BYTES <= gpu.info.shared_bytes;
     let saves_a_round = shape.len > usually && shape.len <= with_huge;
     if shape.key_width == Width::Four && fits && saves_a_round { HUGE_FINISH_THREADS } else { BIG_FINISH_THREADS }

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::finish::big_threads;
 use super::tuning::{
-    Bucket, FILL_PERCENT, FINISH_ITEMS, Findings, LEAST_BINS, Lists, Run, SETTLE_ITEMS, Segment, Spellings, TILE_BYTES,
+    Bucket, FINISH_ITEMS, Findings, LEAST_BINS, Lists, Run, SETTLE_ITEMS, Segment, Spellings, TILE_BYTES,
 };
 use super::{Mail, Shape, Sorter, Task, carve};
 use crate::device::Span;
@@ -29,7 +29,7 @@ impl<'a> Files<'a> {
         let (len, room) = (task.shape.len, task.shape.bucket_room());
         let most_segments = len / (2 * room) + 1;
         // A segment has a bin for each bucket that it fills, rounded up, or else the least number of them.
-        let most_bins = len / (room * FILL_PERCENT / 100) + (LEAST_BINS + 1) * most_segments;
+        let most_bins = len / task.shape.bucket_len() + (LEAST_BINS + 1) * most_segments;
         let most_big_buckets = len / room;
         let mut free = task.tables;
         let [findings, buckets, runs, segments, next_segments] = carve(

@@ -16,7 +16,7 @@ use super::order::Order;
 use crate::data::{Element, Width};
 use crate::device::{Event, Gpu, Pinned, Span};
 use crate::error::Result;
-use tuning::{FINISH_ITEMS, FINISH_THREADS, Findings, KeyOrder, MOST_BINS, Route, Spread, Survey};
+use tuning::{FILL_PERCENT, FINISH_ITEMS, FINISH_THREADS, Findings, KeyOrder, MOST_BINS, Route, Spread, Survey};
 
 const WARP: usize = 32;
 const ALIGNMENT: usize = 256;
@@ -70,6 +70,11 @@ impl Shape {
     /// The most items in a bucket. A big one has twice as many.
     fn bucket_room(self) -> usize {
         FINISH_THREADS * self.by_width(FINISH_ITEMS)
+    }
+
+    /// The items that a round means a bucket to have.
+    fn bucket_len(self) -> usize {
+        self.bucket_room() * FILL_PERCENT / 100
     }
 }
 

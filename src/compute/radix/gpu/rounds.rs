@@ -6,11 +6,11 @@ use std::mem::offset_of;
 use bytemuck::Zeroable;
 
 use super::even::{self, Outcome};
-use super::finish::{Finisher, Stored, Ties, big_threads, most_in_one_round, shared_sort_bytes};
+use super::finish::{Finisher, Stored, Ties, most_in_one_round, shared_sort_bytes};
 use super::lists::{Files, longest_tile};
 use super::tuning::{
-    FILL_PERCENT, FINISH_THREADS, Findings, KeyOrder, LEAST_TILE_LEN, MOST_BINS, MOST_DRAWS, OVERSAMPLING,
-    RANKING_BYTES, Round, SAMPLE_THREADS, SCAN_COLUMNS, SCAN_THREADS, TILE_BYTES, TILE_THREADS, Tile,
+    FINISH_THREADS, Findings, KeyOrder, LEAST_TILE_LEN, MOST_BINS, MOST_DRAWS, OVERSAMPLING, RANKING_BYTES, Round,
+    SAMPLE_THREADS, SCAN_COLUMNS, SCAN_THREADS, TILE_BYTES, TILE_THREADS, Tile,
 };
 use super::{Mail, Shape, Sorter, Task, WARP, carve};
 use crate::device::{Arg, ByValue, Gpu, Kernel, Module, Span, module};
@@ -29,8 +29,8 @@ fn new_seed() -> u32 {
 
 /// The size of the first sample. Half of the most will do, unless every bin is used and has little room to vary.
 fn first_draws(gpu: &Gpu, shape: Shape) -> usize {
-    let buckets = shape.len.div_ceil(shape.bucket_room() * FILL_PERCENT / 100);
-    let one_round = most_in_one_round(shape, big_threads(gpu, shape));
+    let buckets = shape.len.div_ceil(shape.bucket_len());
+    let one_round = most_in_one_round(gpu, shape);
     let needs_most = (one_round * 4 / 5..=one_round).contains(&shape.len) || buckets > (MOST_BINS / 2).pow(2);
     if needs_most { MOST_DRAWS } else { (buckets * OVERSAMPLING).next_multiple_of(SAMPLE_THREADS).min(MOST_DRAWS / 2) }
 }
