@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import HERE, Bench, Row, output
 
 TARGET = HERE.parents[1] / "target"
-TOPICS = sorted({path.stem for path in HERE.glob("*.py")} - {"run", "harness", "make_log"})
+TOPICS = sorted({path.stem for path in HERE.glob("*.py")} - {"run", "harness", "make_log", "chart"})
 # A ratio this close to its target counts as met.
 TOLERANCE = 0.02
 
