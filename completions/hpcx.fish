@@ -184,8 +184,8 @@ f64\t''
 f16\t''
 bf16\t''"
 complete -c hpcx -n "__fish_hpcx_using_subcommand radix; and __fish_seen_subcommand_from sort" -l delimiter -d 'What separates the cells of a text table: one or more characters, `tab` or `space` [default: inferred]' -r
-complete -c hpcx -n "__fish_hpcx_using_subcommand radix; and __fish_seen_subcommand_from sort" -l keys -d 'The keys: a column of FILE, by header or by number from 1; without FILE, a file' -r
-complete -c hpcx -n "__fish_hpcx_using_subcommand radix; and __fish_seen_subcommand_from sort" -l values -d 'The values: a column of FILE, by header or by number from 1; without FILE, a file as long as the keys\'' -r
+complete -c hpcx -n "__fish_hpcx_using_subcommand radix; and __fish_seen_subcommand_from sort" -l keys -d 'The keys: a column of the table, by header or by number from 1; without a table, a file' -r
+complete -c hpcx -n "__fish_hpcx_using_subcommand radix; and __fish_seen_subcommand_from sort" -l values -d 'The values: a column of the table, by header or by number from 1; without a table, a file as long as the keys\'' -r
 complete -c hpcx -n "__fish_hpcx_using_subcommand radix; and __fish_seen_subcommand_from sort" -l key-dtype -d 'The type of the keys alone' -r -f -a "u32\t''
 i32\t''
 u64\t''
@@ -256,8 +256,8 @@ f64\t''
 f16\t''
 bf16\t''"
 complete -c hpcx -n "__fish_hpcx_using_subcommand reduce-by-key" -l delimiter -d 'What separates the cells of a text table: one or more characters, `tab` or `space` [default: inferred]' -r
-complete -c hpcx -n "__fish_hpcx_using_subcommand reduce-by-key" -l keys -d 'The keys: a column of FILE, by header or by number from 1; without FILE, a file' -r
-complete -c hpcx -n "__fish_hpcx_using_subcommand reduce-by-key" -l values -d 'The values: a column of FILE, by header or by number from 1; without FILE, a file as long as the keys\'' -r
+complete -c hpcx -n "__fish_hpcx_using_subcommand reduce-by-key" -l keys -d 'The keys: a column of the table, by header or by number from 1; without a table, a file' -r
+complete -c hpcx -n "__fish_hpcx_using_subcommand reduce-by-key" -l values -d 'The values: a column of the table, by header or by number from 1; without a table, a file as long as the keys\'' -r
 complete -c hpcx -n "__fish_hpcx_using_subcommand reduce-by-key" -l key-dtype -d 'The type of the keys alone' -r -f -a "u32\t''
 i32\t''
 u64\t''
@@ -307,8 +307,8 @@ f64\t''
 f16\t''
 bf16\t''"
 complete -c hpcx -n "__fish_hpcx_using_subcommand hash" -l delimiter -d 'What separates the cells of a text table: one or more characters, `tab` or `space` [default: inferred]' -r
-complete -c hpcx -n "__fish_hpcx_using_subcommand hash" -l keys -d 'The keys: a column of FILE, by header or by number from 1; without FILE, a file' -r
-complete -c hpcx -n "__fish_hpcx_using_subcommand hash" -l values -d 'The values: a column of FILE, by header or by number from 1; without FILE, a file as long as the keys\'' -r
+complete -c hpcx -n "__fish_hpcx_using_subcommand hash" -l keys -d 'The keys: a column of the table, by header or by number from 1; without a table, a file' -r
+complete -c hpcx -n "__fish_hpcx_using_subcommand hash" -l values -d 'The values: a column of the table, by header or by number from 1; without a table, a file as long as the keys\'' -r
 complete -c hpcx -n "__fish_hpcx_using_subcommand hash" -l key-dtype -d 'The type of the keys alone' -r -f -a "u32\t''
 i32\t''
 u64\t''

@@ -6,6 +6,7 @@ use std::{io, iter};
 use nix::errno::Errno;
 use serde::{Deserialize, Serialize};
 
+use crate::spelling::rename_flag;
 use crate::ulimit::Ulimit;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -102,6 +103,12 @@ impl Error {
     pub fn hint(mut self, hint: impl Display) -> Self {
         self.hint = Some(hint.to_string());
         self
+    }
+
+    /// For a caller that knows that what the error calls the flag `said` was set by the flag `typed`.
+    pub fn renaming(self, said: &str, typed: &str) -> Self {
+        let hint = self.hint.map(|hint| rename_flag(&hint, said, typed));
+        Self { message: rename_flag(&self.message, said, typed), hint, ..self }
     }
 }
 

@@ -102,9 +102,30 @@ pub fn csv_text(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// `text` with the flag `said` called `typed`. What is quoted stays: the user's own text, and other programs' commands.
+pub fn rename_flag(text: &str, said: &str, typed: &str) -> String {
+    let is_of_a_word = |letter: char| letter.is_alphanumeric() || letter == '-';
+    let mut renamed = text.to_owned();
+    for (at, _) in text.rmatch_indices(said) {
+        let (before, after) = (&text[..at], &text[at + said.len()..]);
+        let is_quoted = ['"', '`'].iter().any(|&quote| before.matches(quote).count() % 2 == 1);
+        if !is_quoted && !before.ends_with(is_of_a_word) && !after.starts_with(is_of_a_word) {
+            renamed.replace_range(at..at + said.len(), typed);
+        }
+    }
+    renamed
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_flag_itself_is_renamed() {
+        let text = "--file or --files, not a--file, \"--file\" or `journalctl --file`; leave out --file";
+        let expected = "-f or --files, not a--file, \"--file\" or `journalctl --file`; leave out -f";
+        assert_eq!(rename_flag(text, "--file", "-f"), expected);
+    }
 
     #[test]
     fn floats_are_short_and_json_safe() {

@@ -23,11 +23,6 @@ const DEFAULT_RANKS: usize = 2;
 /// on this host, over shared memory. Each iteration is a barrier and then one timed broadcast, and
 /// takes as long as its slowest rank. Every rank verifies the payload in separate, untimed iterations.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  hpcx bcast --np 4
-  mpirun -n 64 hpcx bcast --sizes 8:1G
-  srun hpcx bcast --file model.bin --to /tmp/model.bin")]
 pub struct Args {
     /// Start this many ranks on this host, without MPI [default: 2, if there is no launcher]
     #[arg(long, value_name = "N", conflicts_with = "mpi_lib", value_parser = values::count_in(1..=1024))]
@@ -99,7 +94,8 @@ fn join(args: &Args, launcher: Option<Launcher>) -> Result<(Box<dyn Broadcaster>
         }
         (None, None) if !args.force => Task::Sweep(args.sweep.sweep(args.per_iteration)),
         // clap waives a required flag that conflicts with one that was given.
-        _ => bail!("--to and --force need --file"),
+        (_, Some(_)) => bail!("--to needs --file"),
+        _ => bail!("--force needs --file"),
     };
     let job = Job { root: args.root, task };
     if args.np.is_none() && (launcher.is_some() || args.mpi_lib.is_some()) {

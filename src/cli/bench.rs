@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::ArgGroup;
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 use super::values;
 use crate::data::{Destination, Pairs};
@@ -73,12 +73,13 @@ impl PlotArgs {
     }
 }
 
-/// A command's inputs declare `conflicts_with = "n"`, which stands for `--n` and `--plot`.
+/// For commands whose input is called `file`. Each input declares `conflicts_with = "n"`.
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("n").args(["counts", "plot"]).multiple(true))]
+#[command(mut_arg("plot", |plot| plot.conflicts_with("file").help_heading(HEADING)))]
 pub struct BenchArgs {
     /// Benchmark seeded data of this size; a list such as 1M,16M sweeps
-    #[arg(long = "n", value_name = "COUNT", help_heading = HEADING, value_delimiter = ',', value_parser = values::count)]
+    #[arg(id = "n", long = "n", value_name = "COUNT", help_heading = HEADING)]
+    #[arg(value_delimiter = ',', value_parser = values::count)]
     counts: Vec<usize>,
 
     /// The seed of the benchmark's data
@@ -101,6 +102,17 @@ impl BenchArgs {
     pub fn sampler(&self) -> Sampler {
         self.sampler.sampler()
     }
+}
+
+/// If `error` is that `--plot` came with an input, adds why it may not.
+pub fn with_reason(mut error: clap::Error) -> clap::Error {
+    let names_plot = |kind| error.get(kind).is_some_and(|flags| flags.to_string().contains("--plot"));
+    let [one, other] = [ContextKind::InvalidArg, ContextKind::PriorArg].map(names_plot);
+    if error.kind() == ErrorKind::ArgumentConflict && one != other {
+        let reason = "--plot draws a benchmark's time against the sizes that it sweeps, and an input has one size";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![reason.into()]));
+    }
+    error
 }
 
 /// For commands that also flatten `BenchArgs` and `OutputArgs`. Without an input the flag changes nothing.

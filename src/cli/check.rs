@@ -21,11 +21,6 @@ use crate::spelling::{figure, printable};
 /// drain message. If every chosen probe skips, the status is 3. Hidden GPUs are skipped, and so is
 /// the speed of a busy one. It needs no root.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  hpcx check --expect-gpus 8
-  hpcx check --deep --burn 60s --baseline good.json
-  hpcx check --only passive --brief --state /run/hpcx.json")]
 pub struct Args {
     /// Fail if the node has fewer GPUs; those hidden from this process count
     #[arg(long, value_name = "N", value_parser = values::count_in(0..=1024))]

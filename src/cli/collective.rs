@@ -24,11 +24,6 @@ use crate::spelling::figure;
 /// --rendezvous, and with no launcher it takes every GPU of this node. Every rank verifies every
 /// element. Sizes and bus bandwidth mean what they do in nccl-tests.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  hpcx collective allreduce
-  srun -N4 --ntasks-per-node=8 --gpus-per-node=8 hpcx collective allreduce --sizes 1M:8G --expect 300
-  mpirun -n 64 hpcx collective alltoall --over mpi")]
 pub struct Args {
     /// The collective
     #[arg(value_parser = values::one_of(Operation::ALL))]

@@ -24,11 +24,6 @@ const CSV_HEADER: [&str; 10] =
 /// differ from the majority in a fact, a figure or a warning. The last line ends in a host list for scontrol.
 /// The exit status is 1 if B is worse, a host stands out, or any report holds a failed check.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  hpcx compare before.json after.json --plot change.svg
-  srun --output 'fleet/%N.json' --error 'fleet/%N.err' hpcx check --json; hpcx compare fleet
-  hpcx compare fleet --expect 'n[001-128]'")]
 pub struct Args {
     /// What --json printed: files of one report or several, or directories of .json files; - is stdin
     #[arg(value_name = "REPORT", required = true)]

@@ -27,12 +27,6 @@ const MOST_LISTED: usize = 40;
 /// A suspect is measured again, alone, before it is named. The last line lists the bad hosts, for
 /// scontrol. The exit status is 1 if anything is blamed.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  srun -N64 hpcx fabric
-  srun -N64 hpcx fabric --interface ib0 --expect 10 --plot links.svg
-  srun -N64 --gpus-per-node 8 hpcx fabric --over nccl
-  hpcx fabric --rendezvous n1:29400,n2:29400 --rank 0 --ranks 8")]
 pub struct Args {
     /// What carries the data
     #[arg(long, value_enum, default_value_t = Carrier::Tcp)]

@@ -68,7 +68,7 @@ impl InputArgs {
             skip_missing: self.skip_missing,
         };
         let (dtype, narrow) = (self.dtype.map(Stored::dtype), self.narrow());
-        Reader { dtype, narrow, key_dtype: None, value_dtype: None, dialect, sink: ui }
+        Reader { dtype, narrow, key_dtype: None, value_dtype: None, keys_flag: "--keys", dialect, sink: ui }
     }
 
     fn narrow(&self) -> Option<Stored> {
@@ -116,12 +116,12 @@ pub fn note_unread_pipe(ui: &Ui) {
 /// For commands that also flatten `BenchArgs`.
 #[derive(clap::Args)]
 pub struct PairArgs {
-    /// The keys: a column of FILE, by header or by number from 1; without FILE, a file
-    #[arg(long, value_name = "COLUMN|FILE", help_heading = HEADING, conflicts_with = "n")]
+    /// The keys: a column of the table, by header or by number from 1; without a table, a file
+    #[arg(long, value_name = "COLUMN|FILE", help_heading = HEADING, conflicts_with_all = ["n", "plot"])]
     keys: Option<OsString>,
 
-    /// The values: a column of FILE, by header or by number from 1; without FILE, a file as long as the keys'
-    #[arg(long, value_name = "COLUMN|FILE", help_heading = HEADING, conflicts_with = "n")]
+    /// The values: a column of the table, by header or by number from 1; without a table, a file as long as the keys'
+    #[arg(long, value_name = "COLUMN|FILE", help_heading = HEADING, conflicts_with_all = ["n", "plot"])]
     values: Option<OsString>,
 
     /// The type of the keys alone
@@ -151,7 +151,7 @@ impl PairArgs {
                 Some(Pairs::Files { keys: keys.as_ref(), values: values.as_ref().map(Path::new) })
             }
             (None, None, Some(_)) => {
-                bail!("there are values but no keys"; "add --keys FILE, or give one table as FILE")
+                bail!("there are values but no keys"; "add --keys FILE, or give one table of both")
             }
             (None, None, None) => None,
         })
@@ -183,8 +183,10 @@ impl OutputArgs {
 
     /// Call it before a benchmark, which has no answer to write.
     pub fn refuse_in_benchmark(&self) -> Result<()> {
-        if self.output.is_some() || self.time {
-            bail!("--output and --time need an input file"; "to keep a benchmark's report, use --json > FILE");
+        if self.output.is_some() {
+            bail!("--output needs an input"; "to keep a benchmark's report, use --json > FILE");
+        } else if self.time {
+            bail!("--time needs an input"; "a benchmark prints its times without it");
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ mod collective;
 mod compare;
 mod devices;
 mod etcd;
+mod examples;
 mod fabric;
 mod fields;
 mod files;
@@ -23,6 +24,7 @@ mod ranks;
 mod reduce_by_key;
 mod srcaddr;
 mod synctest;
+mod typed;
 mod ucx;
 mod ui;
 mod values;
@@ -30,10 +32,11 @@ mod warpsum;
 mod wildcard;
 mod zmq;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Result, Status};
 use crate::process;
@@ -134,14 +137,30 @@ fn accept_negative_numbers(command: clap::Command) -> clap::Command {
     command.allow_negative_numbers(true).mut_subcommands(accept_negative_numbers)
 }
 
+/// The examples are added only when it turns out that help is wanted.
+fn parse(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
+    let first_word = words.get(1).map_or(OsStr::new(""), OsString::as_os_str);
+    let mut program = definition_for(first_word);
+    let parsed = program.try_get_matches_from_mut(words);
+    typed::remember(&program, words);
+    parsed.or_else(|usage| match usage.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            examples::in_every_help(program, "hpcx").try_get_matches_from(words)
+        }
+        _ => {
+            let usage = overview::with_kindred_flag(overview::with_suggestion(usage, first_word), &program, words);
+            Err(typed::in_usage_error(bench::with_reason(usage)))
+        }
+    })
+}
+
 pub fn run() -> Result<Status> {
     let words = radix::protect_negatives(std::env::args_os().collect());
-    let first_word = words.get(1).cloned().unwrap_or_default();
     let for_nagios = check::heed_nagios(&words);
-    let matches = match definition_for(&first_word).try_get_matches_from(words) {
+    let matches = match parse(&words) {
         Ok(matches) => matches,
         Err(usage) if for_nagios && usage.use_stderr() => return Err(check::misuse(&usage)),
-        Err(usage) => overview::with_suggestion(usage, &first_word).exit(),
+        Err(usage) => usage.exit(),
     };
     let Cli { command, global } = Cli::from_arg_matches(&matches)?;
     process::phase(format!("running {}", matches.subcommand_name().unwrap_or_default()));
@@ -155,6 +174,10 @@ pub fn run() -> Result<Status> {
     if command.computes() || global.threads.is_some() {
         process::start_pool(global.threads, ui)?;
     }
+    dispatch(command, ui).map_err(typed::in_error)
+}
+
+fn dispatch(command: Command, ui: &Ui) -> Result<Status> {
     match command {
         Command::Warpsum(args) => warpsum::run(args, ui),
         Command::Radix(args) => radix::run(args, ui),

@@ -1,9 +1,9 @@
 //! The commands by topic: for the help, for a quick start, and for a user who guessed at a name.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Command};
 
 use super::*;
@@ -72,6 +72,18 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("route", "srcaddr"),
 ];
 
+/// A flag of some commands, and those that do its job in others, the likeliest first.
+const KINDRED_FLAGS: &[(&str, &[&str])] = &[
+    ("-n", &["n", "np"]),
+    ("--n", &["np", "sizes"]),
+    ("--size", &["sizes", "n"]),
+    ("--sizes", &["size", "n"]),
+    ("--column", &["keys"]),
+    ("--tensor", &["keys"]),
+    ("--keys", &["column"]),
+    ("--values", &["column"]),
+];
+
 const HELP_WIDTH: usize = 100;
 
 fn rows() -> impl Iterator<Item = &'static Row> {
@@ -118,6 +130,21 @@ fn wrapped(text: &str, indent: usize) -> String {
 pub fn with_suggestion(mut error: clap::Error, word: &OsStr) -> clap::Error {
     if let Some((_, command)) = SYNONYMS.iter().find(|(synonym, _)| word == *synonym) {
         error.insert(ContextKind::SuggestedSubcommand, ContextValue::String((*command).to_owned()));
+    }
+    error
+}
+
+/// If `error` is that the command in `words` lacks a flag of another, adds its own flag for that job.
+pub fn with_kindred_flag(mut error: clap::Error, program: &Command, words: &[OsString]) -> clap::Error {
+    let command = words.iter().fold(program, |command, word| command.find_subcommand(word).unwrap_or(command));
+    let has = |long: &&&str| command.get_arguments().any(|arg| arg.get_long() == Some(long));
+    let typed = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let kindred = KINDRED_FLAGS.iter().find(|(flag, _)| *flag == typed).and_then(|(_, longs)| longs.iter().find(has));
+    if let (ErrorKind::UnknownArgument, Some(long)) = (error.kind(), kindred) {
+        // These follow clap's own guess, which goes by spelling.
+        error.remove(ContextKind::Suggested);
+        error.remove(ContextKind::Usage);
+        error.insert(ContextKind::SuggestedArg, ContextValue::String(format!("--{long}")));
     }
     error
 }

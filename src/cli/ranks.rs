@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::typed;
 use super::values::{self, Sizes};
 use crate::error::{Cause, Error, Result, Status};
 use crate::net::group::{Address, Launcher, Rendezvous, Sweep};
@@ -82,8 +83,9 @@ pub fn speak_once<T>(launcher: Option<Launcher>, outcome: Result<T>) -> Result<T
 /// The status of an outcome that all ranks share, of which the one that `speaks` announces an error.
 pub fn status_of(outcome: Result<()>, speaks: bool) -> Status {
     let Err(error) = outcome else { return Status::Yes };
+    let status = error.status;
     if speaks {
-        process::announce(&error);
+        process::announce(&typed::in_error(error));
     }
-    error.status
+    status
 }

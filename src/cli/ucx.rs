@@ -22,12 +22,6 @@ const MOST_ITERATIONS: usize = 10_000_000;
 /// UCX is loaded at run time, in processes of its own, so that a crash or a hang inside it becomes an
 /// error message. Its log goes to stderr.
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  hpcx ucx info
-  hpcx ucx hello -t tcp -d lo --mode zcopy
-  hpcx ucx ping --listen 0.0.0.0:13337
-  hpcx ucx ping --connect node7:13337 -t rc_mlx5 -d mlx5_0:1")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

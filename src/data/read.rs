@@ -6,9 +6,13 @@ use super::select::{Heading, Request, Role};
 use super::source::{Archive, Source};
 use super::text::{self, Dialect, WholeRows};
 use super::{Array, Column, DType, Dictionary, Keys, Matrix, Numbers, Stored, Tensor};
-use crate::error::{Cause, Context, Result, bail};
+use crate::error::{Cause, Context, Error, Result, bail};
 use crate::input;
 use crate::sink::Sink;
+
+const DTYPE: &str = "--dtype";
+const KEY_DTYPE: &str = "--key-dtype";
+const VALUE_DTYPE: &str = "--value-dtype";
 
 /// Reads files; the path `-` is stdin.
 #[derive(Clone, Copy)]
@@ -19,6 +23,8 @@ pub struct Reader<'a> {
     pub narrow: Option<Stored>,
     pub key_dtype: Option<DType>,
     pub value_dtype: Option<DType>,
+    /// The flag that names a table's column of keys.
+    pub keys_flag: &'static str,
     pub dialect: Dialect<'a>,
     pub sink: &'a dyn Sink,
 }
@@ -93,8 +99,8 @@ impl Reader<'_> {
 
     /// A column of a text table, with each row's offset among the rows as they are spelt. None if it has no rows.
     pub fn whole_rows(&self, path: &Path, column: Option<&str>) -> Result<Option<(Column, Array<u64>, WholeRows)>> {
-        let dtype = self.key_dtype.or(self.dtype);
-        let request = Request { flag: "--column", name: column, role: Some(Role::Numbers(dtype)) };
+        let (dtype, type_flag) = (self.key_dtype.or(self.dtype), Some(own_or_common(self.key_dtype, KEY_DTYPE)));
+        let request = Request { flag: self.keys_flag, type_flag, name: column, role: Some(Role::Numbers(dtype)) };
         let read = || match self.open(path, dtype)? {
             Source::Text(text) => WholeRows::read(text, self, path, request),
             Source::Array(_) | Source::Archive(_) => {
@@ -106,15 +112,16 @@ impl Reader<'_> {
 
     /// A file that holds only integers or text.
     pub fn keys(&self, path: &Path) -> Result<Keys> {
-        self.one(path, Request { flag: "", name: None, role: Some(Role::Keys(self.key_dtype)) })
+        self.one(path, Request::lone(Role::Keys(None), None))
     }
 
     /// The same, for keys to look up among `keys`, which then [`Keys::unify`] makes comparable.
     pub fn queries(&self, path: &Path, keys: &mut Keys) -> Result<Keys> {
         // Text is numbered by the keys' own dictionary, which saves making a second and merging the two.
-        let Some(words) = keys.lend_words() else { return self.keys(path) };
-        let queries =
-            self.columns(path, &[Request { flag: "", name: None, role: Some(Role::TextKeys) }], words)?.remove(0);
+        let Some(words) = keys.lend_words() else {
+            return self.one(path, Request::lone(Role::Keys(self.key_dtype), Some(KEY_DTYPE)));
+        };
+        let queries = self.columns(path, &[Request::lone(Role::TextKeys, Some(KEY_DTYPE))], words)?.remove(0);
         keys.dictionary = queries.dictionary.clone();
         Ok(queries)
     }
@@ -122,15 +129,16 @@ impl Reader<'_> {
     /// Keys that are numbers of any type, as for sorting, and as many values. `dtype` is the keys' type.
     pub fn number_pairs(&self, pairs: Pairs, values: Values) -> Result<(Column, Option<Column>)> {
         let role = |dtype: Option<DType>| if dtype.is_some() { Role::Numbers(dtype) } else { Role::Printed };
+        let keys = Request::lone(role(self.key_dtype.or(self.dtype)), Some(own_or_common(self.key_dtype, KEY_DTYPE)));
         let (keys, values) =
-            self.pairs(pairs, [role(self.key_dtype.or(self.dtype)), role(self.value_dtype)], values)?;
+            self.pairs(pairs, [keys, Request::lone(role(self.value_dtype), Some(VALUE_DTYPE))], values)?;
         Ok((keys.ids, values.map(|values| values.ids)))
     }
 
     /// Keys for grouping, and as many numbers. `dtype` is the values' type.
     pub fn lookup_pairs(&self, pairs: Pairs, values: Values) -> Result<(Keys, Option<Column>)> {
-        let roles = [Role::Keys(self.key_dtype), Role::Numbers(self.value_dtype.or(self.dtype))];
-        let (keys, values) = self.pairs(pairs, roles, values)?;
+        let requests = self.lookup_requests(Role::Numbers(self.value_dtype.or(self.dtype)));
+        let (keys, values) = self.pairs(pairs, requests, values)?;
         Ok((keys, values.map(|values| values.ids)))
     }
 
@@ -141,12 +149,21 @@ impl Reader<'_> {
             None => Role::Values,
             given => Role::Numbers(given),
         };
-        self.pairs(pairs, [Role::Keys(self.key_dtype), value_role], values)
+        self.pairs(pairs, self.lookup_requests(value_role), values)
+    }
+
+    fn lookup_requests(&self, value_role: Role) -> [Request<'static>; 2] {
+        let values = Request::lone(value_role, Some(own_or_common(self.value_dtype, VALUE_DTYPE)));
+        [Request::lone(Role::Keys(self.key_dtype), Some(KEY_DTYPE)), values]
     }
 
     /// A table of any shape, as f32 if the file or `dtype` says so and as f64 otherwise. A plain list is one column.
     /// `name` picks one of an archive's arrays.
     pub fn matrix(&self, path: &Path, name: Option<&str>) -> Result<Matrix> {
+        self.floats(path, Request { flag: "--tensor", name, ..Request::lone(Role::Numbers(None), Some(DTYPE)) })
+    }
+
+    fn floats(&self, path: &Path, request: Request) -> Result<Matrix> {
         if let Some(dtype) = self.dtype.filter(|dtype| !dtype.is_float()) {
             bail!("a matrix cannot be of type {dtype}"; "use --dtype f64 or --dtype f32");
         } else if self.dialect.skip_missing {
@@ -154,11 +171,8 @@ impl Reader<'_> {
         }
         let read = || {
             let array = match self.open(path, self.dtype)? {
-                Source::Archive(mut archive) => {
-                    let request = Request { flag: "--tensor", name, role: Some(Role::Numbers(None)) };
-                    archive.array(archive.choose(&[request])?[0].0)?
-                }
-                _ if name.is_some() => bail!("it holds no named arrays"; "leave out --tensor"),
+                Source::Archive(mut archive) => archive.array(archive.choose(&[request])?[0].0)?,
+                _ if request.name.is_some() => bail!("it holds no named arrays"; "leave out --tensor"),
                 Source::Text(text) => return text::matrix(text, self, path),
                 Source::Array(array) => array,
             };
@@ -171,7 +185,7 @@ impl Reader<'_> {
 
     /// One row or one column of floats, typed as by [`Reader::matrix`].
     pub fn vector(&self, path: &Path) -> Result<Column> {
-        let Matrix { rows, columns, items } = self.matrix(path, None)?;
+        let Matrix { rows, columns, items } = self.floats(path, Request::lone(Role::Numbers(None), Some(DTYPE)))?;
         if rows > 1 && columns > 1 {
             bail!("{}: its shape is {rows} x {columns}", input::name(path); "a vector is one row or one column");
         }
@@ -179,7 +193,7 @@ impl Reader<'_> {
     }
 
     fn column_request<'n>(&self, name: Option<&'n str>) -> Request<'n> {
-        Request { flag: "--column", name, role: Some(Role::Numbers(self.dtype)) }
+        Request { flag: "--column", type_flag: Some(DTYPE), name, role: Some(Role::Numbers(self.dtype)) }
     }
 
     fn numbers_in(&self, source: Source, path: &Path, column: Option<&str>) -> Result<Numbers> {
@@ -195,30 +209,30 @@ impl Reader<'_> {
         Numbers::new(tensor, self.dtype)
     }
 
-    fn pairs(&self, pairs: Pairs, [key_role, value_role]: [Role; 2], need: Values) -> Result<(Keys, Option<Keys>)> {
-        let value_role = (need != Values::Ignored).then_some(value_role);
+    fn pairs(&self, pairs: Pairs, [of_keys, of_values]: [Request; 2], need: Values) -> Result<(Keys, Option<Keys>)> {
+        let of_values = Request { role: of_values.role.filter(|_| need != Values::Ignored), ..of_values };
         match pairs {
             Pairs::Table { path, keys, values } => {
-                let mut requests = vec![Request { flag: "--keys", name: keys, role: Some(key_role) }];
+                let mut requests = vec![Request { flag: self.keys_flag, name: keys, ..of_keys }];
                 if need != Values::IfNamed || values.is_some() {
-                    requests.push(Request { flag: "--values", name: values, role: value_role });
+                    requests.push(Request { flag: "--values", name: values, ..of_values });
                 }
                 let mut columns = self.columns(path, &requests, Dictionary::default())?.into_iter();
                 Ok((columns.next().expect("keys were requested"), columns.next()))
             }
             Pairs::Files { keys: key_path, values: value_path } => {
                 if need == Values::Required && value_path.is_none() {
-                    bail!("there are keys but no values"; "add --values FILE, or give one table as FILE");
+                    bail!("there are keys but no values"; "add --values FILE, or give one table of both");
                 } else if key_path == "-" && value_path == Some(key_path) {
-                    bail!("keys and values cannot both be stdin"; "give `-` as FILE to read one table from stdin");
+                    bail!("keys and values cannot both be stdin"; "give `-` in place of --keys and --values to read one table from stdin");
                 } else if self.dialect.skip_missing && value_path.is_some() {
                     bail!("--skip-missing would put two files out of step"; "join them into one table, as with `paste`");
                 }
-                let keys = self.one(key_path, Request { flag: "", name: None, role: Some(key_role) })?;
-                let Some(path) = value_path.filter(|_| value_role.is_some()) else {
+                let keys = self.one(key_path, of_keys)?;
+                let Some(path) = value_path.filter(|_| of_values.role.is_some()) else {
                     return Ok((keys, None));
                 };
-                let values = self.one(path, Request { flag: "", name: None, role: value_role })?;
+                let values = self.one(path, of_values)?;
                 if keys.ids.len() != values.ids.len() {
                     let [key_name, value_name] = [key_path, path].map(input::name);
                     bail!(
@@ -244,8 +258,11 @@ impl Reader<'_> {
         let raw_dtype = requests[0].role.and_then(Role::dtype).or(self.dtype);
         let has_numbers = requests.iter().any(|request| matches!(request.role, Some(Role::Numbers(_))));
         let reader = Self { narrow: self.narrow.filter(|_| has_numbers), ..*self };
+        // A `.bin` file whose column has no type of its own takes that of `--dtype`.
+        let is_common = requests[0].role.and_then(Role::dtype).is_none() && self.dtype.is_some();
+        let of_opening = |error| if is_common { error } else { requests[0].with_type_flag(error) };
         let mut read = || {
-            let arrays: Vec<(Tensor, Role)> = match reader.open(path, raw_dtype)? {
+            let arrays: Vec<(Tensor, Role)> = match reader.open(path, raw_dtype).map_err(of_opening)? {
                 Source::Text(text) => return text::columns(text, self, path, requests, std::mem::take(&mut words)),
                 Source::Array(array) => {
                     array.choose(requests)?.into_iter().map(|(n, role)| (array.column(n), role)).collect()
@@ -264,7 +281,10 @@ impl Reader<'_> {
                     bail!("the keys have shape {:?}, but the values {:?}", keys.shape, values.shape);
                 }
             }
-            arrays.iter().map(|(array, role)| in_role(array, *role, std::mem::take(&mut words))).collect()
+            let column = |((array, role), request): (&(Tensor, Role), &Request)| {
+                in_role(array, *role, request, std::mem::take(&mut words))
+            };
+            arrays.iter().zip(requests).map(column).collect()
         };
         read().context(input::name(path))
     }
@@ -280,6 +300,11 @@ impl Reader<'_> {
     }
 }
 
+/// The flag that sets the type of a column that has the flag `own`, and that `--dtype` serves where that is not `given`.
+fn own_or_common(given: Option<DType>, own: &'static str) -> &'static str {
+    if given.is_some() { own } else { DTYPE }
+}
+
 impl Tensor {
     fn choose(&self, requests: &[Request]) -> Result<Vec<(usize, Role)>> {
         Heading { width: self.sides()?.1, names: &[], noun: "column" }.choose(requests)
@@ -292,7 +317,7 @@ impl Archive {
     }
 }
 
-fn in_role(array: &Tensor, role: Role, words: Dictionary) -> Result<Keys> {
+fn in_role(array: &Tensor, role: Role, request: &Request, words: Dictionary) -> Result<Keys> {
     let takes_text = matches!(role, Role::Keys(None) | Role::TextKeys | Role::Values | Role::Text);
     if takes_text && let Stored::Text { .. } = array.stored {
         return array.words(words);
@@ -304,9 +329,13 @@ fn in_role(array: &Tensor, role: Role, words: Dictionary) -> Result<Keys> {
         // NumPy makes an empty list an array of floats.
         0 if are_keys && dtype.is_float() => Column::from(Vec::<i64>::new()).into(),
         _ if are_keys && dtype.is_float() => {
-            bail!("the keys are {dtype}, and keys must be integers or text"; "if they are whole numbers, add --key-dtype i64")
+            let hint = request.type_flag.map(|flag| format!("if they are whole numbers, add {flag} i64"));
+            return Err(Error {
+                hint,
+                ..Error::new(format!("the keys are {dtype}, and keys must be integers or text"))
+            });
         }
-        _ => column.cast(dtype)?.into(),
+        _ => column.cast(dtype).map_err(|error| request.with_type_flag(error))?.into(),
     };
     if role == Role::TextKeys { keys.spelt(words) } else { Ok(keys) }
 }

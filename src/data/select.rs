@@ -1,7 +1,7 @@
 //! Which of a table's columns a command takes.
 
 use super::DType;
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail};
 use crate::spelling::counted;
 
 /// What a column's cells become.
@@ -39,10 +39,24 @@ impl Role {
 pub struct Request<'a> {
     /// The flag that names it.
     pub flag: &'static str,
+    /// The flag that sets its type, if any does. Errors from below call every such flag `--dtype`.
+    pub type_flag: Option<&'static str>,
     /// A header or a number from 1.
     pub name: Option<&'a str>,
     /// None for a column that may be there, but is not read.
     pub role: Option<Role>,
+}
+
+impl Request<'_> {
+    /// All of a file that has one column, which no flag names.
+    pub fn lone(role: Role, type_flag: Option<&'static str>) -> Self {
+        Self { flag: "", type_flag, name: None, role: Some(role) }
+    }
+
+    /// An error about this column's items, in which `--dtype` has become the flag that sets their type.
+    pub fn with_type_flag(&self, error: Error) -> Error {
+        error.renaming("--dtype", self.type_flag.unwrap_or("--dtype"))
+    }
 }
 
 /// A table's columns, or an archive's arrays.

@@ -75,7 +75,7 @@ fn raw(contents: Contents, stored: Option<Stored>) -> Result<Source> {
         return Ok(Source::Archive(Archive::Checkpoint(Checkpoint::parse(contents)?)));
     }
     let Some(stored) = stored else {
-        bail!("a .bin file does not say what type its items are"; "add --dtype u32, i32, u64, i64, f32, f64, f16 or bf16");
+        bail!("a .bin file does not say what type its items are"; "add --dtype and their type, such as u32 or i64");
     };
     Tensor::raw(contents, stored).map(Source::Array)
 }

@@ -15,7 +15,15 @@ pub fn config(cases: u32) -> Config {
 }
 
 pub fn reader(dtype: Option<DType>) -> Reader<'static> {
-    Reader { dtype, narrow: None, key_dtype: None, value_dtype: None, dialect: Dialect::default(), sink: &Quiet }
+    Reader {
+        dtype,
+        narrow: None,
+        key_dtype: None,
+        value_dtype: None,
+        keys_flag: "--keys",
+        dialect: Dialect::default(),
+        sink: &Quiet,
+    }
 }
 
 fn write(path: &Path, fields: &[Field]) {

@@ -13,6 +13,7 @@ mod etcd;
 mod examples;
 mod fabric;
 mod files;
+mod flags;
 mod hash;
 mod joblog;
 mod layers;

@@ -43,3 +43,26 @@ fn a_guess_at_a_name_gets_the_right_one() {
         run(guess).fails(2, command);
     }
 }
+
+#[test]
+fn help_ends_with_examples_however_it_is_asked_for() {
+    let sort = "\n  hpcx radix sort keys.npy -o sorted.npy\n";
+    for line in
+        ["radix sort --help", "radix sort -h", "help radix sort", "--json radix sort -h", "radix help sort", "radix -h"]
+    {
+        let ran = run(line);
+        assert!(
+            ran.ok().split_once("\nExamples:\n  # ").is_some_and(|(_, examples)| examples.contains(sort)),
+            "{line}"
+        );
+    }
+    run("radix").fails(2, sort);
+    assert!(run("--help").ok().ends_with("\n  hpcx joblog slurm-4242.out\n"));
+}
+
+#[test]
+fn a_man_page_has_each_example_unfilled_below_its_purpose() {
+    let page = include_str!("../../man/man1/hpcx-radix-sort.1");
+    let example = "Sort an array into a file:\n.RS 4\n.nf\n\\fBhpcx radix sort keys.npy \\-o sorted.npy\\fR\n.fi\n";
+    assert!(page.split_once(".SH EXAMPLES\n").is_some_and(|(_, examples)| examples.contains(example)), "{page}");
+}

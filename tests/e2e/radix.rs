@@ -89,7 +89,7 @@ fn answers_go_to_files_of_their_shape() {
 fn flags_of_benchmarks_and_of_files_do_not_mix() {
     run("radix sort - --distribution few").fails(2, "is for a benchmark");
     run("radix sort - --pairs").fails(2, "cannot be used with");
-    run("radix sort --n 5 -o sorted.npy").fails(2, "need an input");
+    run("radix sort --n 5 -o sorted.npy").fails(2, "-o needs an input");
 }
 
 fn benchmarks_on(device: &str) {

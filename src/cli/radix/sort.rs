@@ -8,7 +8,7 @@ use crate::cli::Ui;
 use crate::cli::bench::{self, BenchInputArgs, DeviceArgs};
 use crate::cli::files::{InputArgs, OutputArgs, PairArgs};
 use crate::compute::radix::{self, Shape, SortTrial, Work};
-use crate::data::{Answer, Column, DType, Element, Field, Pairs, Values, Width, with_column};
+use crate::data::{Answer, Column, DType, Element, Field, Pairs, Reader, Values, Width, with_column};
 use crate::device::Device;
 use crate::error::{Result, bail};
 use crate::input::require_intact_inputs;
@@ -60,6 +60,13 @@ pub struct Args {
     pairs: bool,
 }
 
+impl Args {
+    fn reader<'a>(&'a self, ui: &'a Ui) -> Reader<'a> {
+        let keys_flag = if self.column.is_some() { "--column" } else { "--keys" };
+        Reader { keys_flag, ..self.source.reader(&self.input, ui) }
+    }
+}
+
 pub fn run(args: &Args, ui: &Ui) -> Result<()> {
     if args.argsort && args.input.skip_missing {
         bail!("with --skip-missing, positions would not be those of the file's rows"; "use --rows in place of --argsort");
@@ -76,7 +83,7 @@ pub fn run(args: &Args, ui: &Ui) -> Result<()> {
                 descending: args.descending,
                 device: &args.device,
             };
-            sort.run(args.source.reader(&args.input, ui), args.output.start(ui, 1)?, ui)
+            sort.run(args.reader(ui), args.output.start(ui, 1)?, ui)
         }
         Some(Pairs::Table { path, keys, values }) => {
             sort_file(args, Pairs::Table { path, keys: keys.or(args.column.as_deref()), values }, values.is_some(), ui)
@@ -89,7 +96,10 @@ pub fn run(args: &Args, ui: &Ui) -> Result<()> {
             }
             let dtype = args.source.key_dtype.or(args.input.dtype()?).unwrap_or(DType::U32);
             let work = Work::Sort { pairs: args.pairs || args.argsort, descending: args.descending };
-            args.bench.run("radix sort", work, dtype, &args.device, ui)
+            let type_flag = if args.source.key_dtype.is_some() { "--key-dtype" } else { "--dtype" };
+            args.bench
+                .run("radix sort", work, dtype, &args.device, ui)
+                .map_err(|error| error.renaming("--dtype", type_flag))
         }
     }
 }
@@ -100,7 +110,7 @@ fn sort_file(args: &Args, source: Pairs, has_values: bool, ui: &Ui) -> Result<()
         return benchmark_file(args, source, ui);
     }
     let mut output = args.output.start(ui, 1 + usize::from(has_values))?;
-    let (keys, values) = output.read(|| args.source.reader(&args.input, ui).number_pairs(source, Values::IfNamed))?;
+    let (keys, values) = output.read(|| args.reader(ui).number_pairs(source, Values::IfNamed))?;
     let value_size = values.as_ref().map_or(if args.argsort { 4 } else { 0 }, |values| values.dtype().size());
     let shape = Shape { len: keys.len(), key_width: keys.dtype().width(), value_size };
     let (device, keys) = while_copying(keys, || args.device.device.for_job(radix::sort_job(shape), ui))?;
@@ -122,7 +132,7 @@ fn while_copying(keys: Column, open: impl FnOnce() -> Result<Device>) -> Result<
 }
 
 fn benchmark_file(args: &Args, source: Pairs, ui: &Ui) -> Result<()> {
-    let (keys, values) = args.source.reader(&args.input, ui).number_pairs(source, Values::IfNamed)?;
+    let (keys, values) = args.reader(ui).number_pairs(source, Values::IfNamed)?;
     if keys.len() == 0 {
         bail!("the input has no keys to time");
     }

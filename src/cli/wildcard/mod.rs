@@ -28,7 +28,7 @@ use print::{Printer, Show, Style};
 ///
 /// Exit status: 0 if a line was selected, 1 if none was, 2 after an error.
 #[derive(clap::Args)]
-#[command(args_override_self = true, after_long_help = EXAMPLES)]
+#[command(args_override_self = true)]
 pub struct Args {
     /// The pattern; with -e or -f, this is the first FILE
     #[arg(required_unless_present_any = ["patterns", "pattern_files"])]
@@ -123,13 +123,6 @@ pub struct Args {
 }
 
 const OUTPUT: &str = "Output";
-
-const EXAMPLES: &str = "\
-Examples:
-  hpcx wildcard '*ERROR*timeout*' train.log
-  hpcx wildcard -rn --contains --literal-brackets '[rank?] WARN' logs/
-  hpcx wildcard -r -B5 --contains -f errors.txt --include '*.out'
-  hpcx wildcard -q 'node0[0-3]?' --string \"$(hostname -s)\"";
 
 pub fn run(mut args: Args, ui: &Ui) -> Result<Status> {
     match args.pattern.take() {

@@ -107,8 +107,8 @@ pub fn columns(text: Text, reader: &Reader, path: &Path, requests: &[Request], w
         return Ok(Pass::new(wanted).finish_quietly());
     };
     let chosen = opened.choose(requests)?;
-    let mut wanted: Vec<Wanted> =
-        chosen.iter().map(|&(position, role)| Wanted::column(position, role, &opened.layout)).collect();
+    let column = |(&(position, role), request)| Wanted::column(position, role, request, &opened.layout);
+    let mut wanted: Vec<Wanted> = chosen.iter().zip(requests).map(column).collect();
     wanted[0].words = words;
     // A pass reads a cell in only one way, and both must leave out the same rows.
     if matches!(chosen[..], [(keys, _), (values, _)] if keys == values) {

@@ -14,7 +14,7 @@ use super::rows::{BadQuote, Fault};
 use super::table::{Place, Table};
 use super::tally::Remarks;
 use super::unit::Unit;
-use crate::data::select::Role;
+use crate::data::select::{Request, Role};
 use crate::data::{Dictionary, Keys};
 use crate::error::{Error, Result};
 use crate::sink::Progress;
@@ -25,6 +25,8 @@ pub struct Wanted {
     positions: Vec<usize>,
     /// None for a matrix, whose cells are plain numbers and may not be missing.
     role: Option<Role>,
+    /// What errors call `--dtype`, for this column.
+    type_flag: &'static str,
     kind: Kind,
     /// Knows the cells that `--skip-missing` leaves out.
     pub is_missing: fn(&[u8]) -> bool,
@@ -43,7 +45,7 @@ struct FoundUnit {
 }
 
 impl Wanted {
-    pub fn column(position: usize, role: Role, layout: &Layout) -> Self {
+    pub fn column(position: usize, role: Role, request: &Request, layout: &Layout) -> Self {
         let (look, name) = (layout.looks[position], layout.name_at(position).to_lowercase());
         let are_steps = look.like_steps
             && look.has_point
@@ -51,11 +53,21 @@ impl Wanted {
         let kind = if role == Role::Values && (look.has_text || are_steps) { Kind::Text } else { Kind::first(role) };
         let is_missing =
             if matches!(role, Role::Keys(_)) || kind == Kind::Text { is_missing } else { is_missing_number };
-        Self { role: Some(role), is_missing, ..Self::matrix(vec![position], kind) }
+        let plain = Self::matrix(vec![position], kind);
+        Self { role: Some(role), type_flag: request.type_flag.unwrap_or(plain.type_flag), is_missing, ..plain }
     }
 
     pub fn matrix(positions: Vec<usize>, kind: Kind) -> Self {
-        Self { positions, role: None, kind, is_missing, words: Dictionary::default(), unit: None, too_wide: None }
+        Self {
+            positions,
+            role: None,
+            type_flag: "--dtype",
+            kind,
+            is_missing,
+            words: Dictionary::default(),
+            unit: None,
+            too_wide: None,
+        }
     }
 }
 
@@ -131,11 +143,12 @@ impl Pass {
     fn adapt(&mut self, table: &Table, place: Place, part: usize, misfit: Misfit) -> Result<()> {
         let (wanted, column) = (&mut self.wanted[part], &mut self.columns[part]);
         let (cell, unreadable) = (table.cell(place), table.unreadable(place, wanted.role.is_some()));
-        let located = |error| table.in_cell(place, error);
+        let type_flag = wanted.type_flag;
+        let located = |error: Error| table.in_cell(place, error.renaming("--dtype", type_flag));
         match misfit {
             Misfit::Widen(kind) => {
                 if kind == Kind::Real {
-                    table.check_point(place.0, place.1)?;
+                    table.check_point(place.0, place.1).map_err(|error| error.renaming("--dtype", type_flag))?;
                 }
                 wanted.too_wide = (kind == Kind::TooWide).then(|| located(too_wide()));
                 column.widen(kind).map_err(located)

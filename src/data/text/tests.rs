@@ -22,7 +22,7 @@ fn whole(text: impl AsRef<[u8]>) -> Result<Text> {
 }
 
 fn requests(roles: &[Role]) -> Vec<Request<'static>> {
-    roles.iter().map(|&role| Request { flag: "--x", name: None, role: Some(role) }).collect()
+    roles.iter().map(|&role| Request { flag: "--x", ..Request::lone(role, None) }).collect()
 }
 
 fn read_columns(text: Result<Text>, name: &str, requests: &[Request]) -> Result<Vec<Keys>> {
@@ -293,7 +293,7 @@ proptest! {
         pieces in prop::collection::vec(prop::sample::select([ODD, &["|", ",", ";", "\n", "\r", "\"", "1"].repeat(8)].concat()), 0..14),
     ) {
         let text = pieces.concat();
-        let requests = [Role::Keys(None), Role::Numbers(None)].map(|role| Request { flag: "--x", name: None, role: Some(role) });
+        let requests = [Role::Keys(None), Role::Numbers(None)].map(|role| Request { flag: "--x", ..Request::lone(role, None) });
         for requests in [&requests[..], &requests[..1], &requests[1..]] {
             match read_columns(whole(&text), "t.csv", requests) {
                 Ok(columns) => prop_assert!(columns.iter().all(|column| column.ids.len() == columns[0].ids.len())),
@@ -325,7 +325,7 @@ proptest! {
 #[test]
 fn a_float_in_the_last_chunk_widens_the_whole_column() {
     let text = (0..200_000).map(|n| format!("{n}\n")).collect::<String>() + "0.5\n";
-    let request = Request { flag: "", name: None, role: Some(Role::Numbers(None)) };
+    let request = Request::lone(Role::Numbers(None), None);
     let read = read_columns(whole(text), "t", &[request]).unwrap().remove(0);
     let expected: Column = (0..200_000).map(f64::from).chain([0.5]).collect::<Vec<_>>().into();
     assert!(read.ids.bytes() == expected.bytes());

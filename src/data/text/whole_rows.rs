@@ -33,8 +33,8 @@ impl WholeRows {
     ) -> Result<Option<(Column, Array<u64>, Self)>> {
         let Some(mut opened) = Opened::new(text.held()?, reader, path, &[request])? else { return Ok(None) };
         let (position, role) = opened.choose(&[request])?[0];
-        let mut columns =
-            opened.read_all(Pass::new(vec![Wanted::column(position, role, &opened.layout)]).with_offsets())?;
+        let mut columns = opened
+            .read_all(Pass::new(vec![Wanted::column(position, role, &request, &opened.layout)]).with_offsets())?;
         let (offsets, keys) = (columns.remove(1).ids.into_array()?, columns.remove(0).ids);
         let Opened { text, layout, .. } = opened;
         let all = text.window().text;

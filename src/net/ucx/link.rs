@@ -42,7 +42,7 @@ impl Route {
         if error.cause == Cause::Unreachable && self.transport == "tcp" && on_one_loopback && has_bug {
             return error.hint(
                 "UCX 1.20 takes tcp over loopback for unreachable, a bug that 1.21 mends; \
-                 choose another device with -d, or another UCX with --ucx-lib",
+                 choose another device with --net-device, or another UCX with --ucx-lib",
             );
         }
         error
