@@ -3,14 +3,12 @@
 //! A finding's [`Role`] counts before its place, since a victim often speaks before the culprit's death is reported.
 
 use super::case::Case;
-use super::faults::{Fault, GPU_ERROR, NODE_FAILURE, Role, Topic, fault};
+use super::faults::{Fault, GPU_ERROR, NO_GPU, NODE_FAILURE, Role, Topic, fault};
 use super::finding::{Finding, Place, Weight, sole};
-use super::symptoms::{CANCELLED, EXCEPTION, EXITED, KILLED, MISMATCH, SIGNAL};
+use super::origin::{Landmarks, NEAR, is_abort_signal};
+use super::symptoms::{CANCELLED, EXCEPTION, EXITED, KILLED, MISMATCH, RETRIES, SIGNAL};
 use super::verdict::Verdict;
 use super::{hang, network};
-
-/// A warning, or an error that seemed survived, explains a failure only from this many lines before it.
-const NEAR: u64 = 100;
 
 pub const UNEXPLAINED: Fault = fault(
     Role::Ending,
@@ -25,12 +23,12 @@ impl<'a> Case<'a> {
     pub fn verdict(&self) -> Option<Verdict<'a>> {
         if self.failures.is_empty() {
             let has_output = self.logs.files.iter().any(|file| !file.of_system);
-            return self.events.alone(has_output, self.logs.last_time());
+            let has_finished = self.logs.files.iter().any(|file| file.has_farewell);
+            return self.events.alone(has_output, self.logs.last_time()).filter(|_| !has_finished);
         }
         let verdict = (self.events.overruling(&self.failures))
-            .or_else(|| self.stated_cause())
-            .or_else(|| self.scheduler())
-            .or_else(|| self.events.explaining(&self.failures))
+            .or_else(|| self.stated_cause().or_else(|| self.scheduler()).map(|own| self.events.behind(own)))
+            .or_else(|| self.event_of_a_host())
             .or_else(|| self.doubtful_cause())
             .or_else(|| self.late_peer())
             .or_else(|| self.abort_signal())
@@ -41,36 +39,47 @@ impl<'a> Case<'a> {
 
     /// The first fault that a process had by itself.
     fn stated_cause(&self) -> Option<Verdict<'a>> {
-        let [stop, cancel, timeout] =
-            [Role::Scheduler, Role::Cancel, Role::Wait].map(|role| self.with_role(role).next());
-        let follows = |finding: &Finding, other: Option<&Finding>| other.is_some_and(|other| other.is_before(finding));
-        // Launchers kill the ranks that are left, and may report that before the crash that made them do so.
-        let is_sudden =
-            |crash: &'a Finding| ![&KILLED, &EXCEPTION].contains(&crash.fault) && self.loss_before(crash).is_none();
-        let has_sudden_crash = self.with_role(Role::Crash).any(|crash| is_sudden(crash) && !is_abort_signal(crash));
-        let is_own = |finding: &&'a Finding| match finding.role() {
-            Role::Hardware => true,
-            // Slurm reports its OOM killer last of all.
-            Role::Reason if finding.weight == Weight::Final => true,
-            Role::Reason => {
-                !follows(finding, stop) && self.loss_before(finding).is_none_or(|loss| loss.role() != Role::Wait)
-            }
-            Role::Crash if is_abort_signal(finding) || self.loss_before(finding).is_some() => false,
-            Role::Crash if follows(finding, stop) || follows(finding, timeout) => false,
-            Role::Crash if *finding.fault == KILLED => {
-                !has_sudden_crash && !follows(finding, cancel) && stop.is_none_or(|stop| finding.is_before(stop))
-            }
-            Role::Crash => *finding.fault != EXCEPTION || !follows(finding, cancel),
-            _ => false,
-        };
+        let landmarks = Landmarks::of(self);
+        let is_own = |finding: &&'a Finding| landmarks.is_own(finding);
         let best_role = self.failures.iter().copied().filter(is_own).map(Finding::role).min()?;
         let causes: Vec<&Finding> = self.with_role(best_role).filter(is_own).collect();
         let first = causes.iter().copied().reduce(|first, other| if other.is_before(first) { other } else { first })?;
-        let verdict = self.verdict_on(first, &causes);
+        let mut verdict = self.verdict_on(first, &causes);
+        if let Some(warning) = self.why_no_gpu(first) {
+            let explained = Verdict::new(warning.fault, "", [warning, first]);
+            let Verdict { rank, host, ranks, .. } = verdict;
+            verdict = Verdict { drain: warning.fault.drains && host.is_some(), rank, host, ranks, ..explained };
+        }
+        let is_passed_over =
+            |other: &&Finding| other.role() < first.role() && other.place.is_within(NEAR, &first.place);
+        verdict.evidence.extend(self.failures.iter().copied().find(is_passed_over).map(|other| &other.place));
+        if first.fault.drains && !self.is_plainly_over() {
+            return Some(Verdict { certain: false, drain: false, ..verdict });
+        }
         if *first.fault == GPU_ERROR {
             return self.events.explaining(&self.failures).or(Some(Verdict { certain: false, ..verdict }));
         }
         Some(verdict)
+    }
+
+    /// PyTorch only warns of the reason why CUDA did not start, and fails later for want of a GPU.
+    fn why_no_gpu(&self, cause: &Finding) -> Option<&'a Finding> {
+        let tells_why = |warning: &&Finding| {
+            warning.role() == Role::Reason
+                && *warning.fault != NO_GPU
+                && warning.place.quote.text.contains("CUDA initialization: ")
+                && warning.may_share_host(cause)
+        };
+        (*cause.fault == NO_GPU).then(|| self.logs.findings.iter().find(tells_why))?
+    }
+
+    /// An event that is only near in time does not outweigh ranks that show another host to be late.
+    fn event_of_a_host(&self) -> Option<Verdict<'a>> {
+        let late_host = || self.late_peer().filter(|late| late.certain)?.host;
+        let is_elsewhere = |host: &String| late_host().is_some_and(|late| late != *host);
+        self.events
+            .explaining(&self.failures)
+            .filter(|event| event.certain || !event.host.as_ref().is_some_and(is_elsewhere))
     }
 
     /// A job that hangs until its time is up has not died of that.
@@ -152,7 +161,7 @@ impl<'a> Case<'a> {
         let could_be_cause = |finding: &&Finding| match finding.weight {
             _ if finding.of_system || finding.role() > Role::Crash => false,
             Weight::Warning => *finding.fault != EXCEPTION,
-            Weight::Error | Weight::Death | Weight::Final => finding.outlived,
+            _ => finding.outlived,
         };
         let is_near = |finding: &&Finding| finding.is_before(first) && finding.place.is_within(NEAR, &first.place);
         let causes: Vec<&Finding> = self.logs.findings.iter().filter(could_be_cause).filter(is_near).collect();
@@ -169,6 +178,13 @@ impl<'a> Case<'a> {
         let mut network: Vec<_> = self.with_role(Role::Network).filter(before_cancel).collect();
         // Ranks that have timed out are gone, and cannot be reached. So is one that has exited.
         network.retain(|failure| !waits.first().is_some_and(|wait| wait.is_before(failure)) || failure.fault.drains);
+        // Packets to a process that has died get no answer either, however sound its host.
+        let ends = self.with_role(Role::Crash).chain(self.with_role(Role::Exit));
+        let first_end = ends.filter(|end| end.weight >= Weight::Death).min_by_key(|end| end.place.order());
+        let first_loss = self.failures.iter().find(|failure| failure.is_loss() && failure.weight > Weight::Warning);
+        if first_end.zip(first_loss).is_some_and(|(end, loss)| end.is_before(loss)) {
+            network.retain(|failure| *failure.fault != RETRIES);
+        }
         let mut verdict = match (network.first(), waits.first(), self.lone_exit()) {
             (Some(failure), _, exit) if exit.is_none() || failure.fault.drains => {
                 network::explain(&network, &self.logs.roster)
@@ -214,8 +230,4 @@ impl<'a> Case<'a> {
         verdict.evidence.extend(self.last_words(self.failures[0], None));
         Verdict { certain: false, ..verdict }
     }
-}
-
-fn is_abort_signal(finding: &Finding) -> bool {
-    *finding.fault == SIGNAL && finding.what.starts_with("SIGABRT")
 }

@@ -7,6 +7,7 @@ use super::finding::{Finding, Place, Weight, sole};
 use super::kernel::Events;
 use super::prefix::Who;
 use super::reader::{CONTEXT, Logs};
+use super::symptoms::EXITED;
 
 /// The most of a process's own messages that are shown.
 const LAST_WORDS: usize = 3;
@@ -23,12 +24,12 @@ pub struct Case<'a> {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Process<'a> {
+pub enum Process<'a> {
     Rank(u32),
     Pid(Option<&'a str>, u32),
 }
 
-fn process(who: &Who) -> Option<Process<'_>> {
+pub fn process(who: &Who) -> Option<Process<'_>> {
     who.rank.map(Process::Rank).or(who.pid.map(|pid| Process::Pid(who.host.as_deref(), pid)))
 }
 
@@ -43,7 +44,7 @@ impl<'a> Case<'a> {
             }
         }
         let end = failures.iter().filter_map(|failure| failure.time).max().or_else(|| logs.last_time());
-        let events = Events::new(&logs.findings, &failures, end, &logs.roster);
+        let events = Events::new(logs, &failures, end);
         Self { logs, failures, victims, losses, events }
     }
 
@@ -54,6 +55,13 @@ impl<'a> Case<'a> {
     /// How the process had lost a peer, or waited for one in vain, unless that was only after `finding`.
     pub fn loss_before(&self, finding: &'a Finding) -> Option<&'a Finding> {
         self.losses.get(&process(&finding.who)?).copied().filter(|loss| !finding.is_before(loss))
+    }
+
+    /// Whether more than the words of an error show that the job has failed.
+    pub fn is_plainly_over(&self) -> bool {
+        self.failures
+            .iter()
+            .any(|failure| failure.weight > Weight::Error || failure.role() > Role::Reason || failure.who.pid.is_some())
     }
 
     pub fn is_victim(&self, finding: &Finding) -> bool {
@@ -100,10 +108,18 @@ fn failures(logs: &Logs) -> Vec<&Finding> {
         death.outlived && death.who.local.is_some() && death.who.pid.is_some_and(|pid| !reported.contains(&pid))
     };
     let restarted = own().any(is_forgiven);
-    let is_live = |finding: &&Finding| !finding.outlived || finding.weight == Weight::Death && !restarted;
+    // Others' output can reach the log late. A rank that exits with no later complaint has died of its exception.
+    let mut exited: HashSet<u32> = own().filter(|end| *end.fault == EXITED).filter_map(|end| end.who.rank).collect();
+    let later = own().filter(|other| !other.outlived && other.weight > Weight::Warning && other.role() < Role::Exit);
+    later.filter_map(|other| other.who.rank).for_each(|rank| _ = exited.remove(&rank));
+    let was_fatal = |finding: &Finding| match finding.weight {
+        Weight::Raised => finding.who.rank.is_some_and(|rank| exited.contains(&rank)),
+        weight => weight == Weight::Death,
+    };
+    let is_live = |finding: &&Finding| !finding.outlived || !restarted && was_fatal(finding);
     let mut failures: Vec<&Finding> = own().filter(is_live).collect();
     // Losing a peer is no more than a warning when the job ends well.
-    let has_failed = failures.iter().any(|failure| failure.weight > Weight::Warning);
+    let has_failed = failures.iter().any(|failure| failure.weight > Weight::Warning && !failure.inconclusive);
     failures.retain(|failure| has_failed && (failure.weight > Weight::Warning || failure.role() == Role::Victim));
     failures.sort_by_key(|failure| failure.place.order());
     failures

@@ -1,5 +1,7 @@
 //! The time in a line, as far as syslog tells it: with no year and no zone.
 
+use crate::text::log::{groups, regex};
+
 const MONTHS: [&str; 12] =
     ["Jan ", "Feb ", "Mar ", "Apr ", "May ", "Jun ", "Jul ", "Aug ", "Sep ", "Oct ", "Nov ", "Dec "];
 const DAYS_BEFORE_MONTH: [i64; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
@@ -36,6 +38,12 @@ impl Time {
     pub fn hour(self) -> i64 {
         self.0 / HOUR
     }
+}
+
+/// The seconds of dmesg's `[  512.345678]`, or of kmsg's `4,1,512345678,-;`.
+pub fn uptime(text: &str) -> Option<i64> {
+    let [seconds, of_kmsg] = groups(regex!(r"\[ *(\d{1,9})\.\d{6}\]|^\d+,\d+,(\d+)\d{6},"), text)?;
+    seconds.parse().or(of_kmsg.parse()).ok()
 }
 
 /// The month whose short name and a space start `text`, from 0.

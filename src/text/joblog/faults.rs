@@ -116,7 +116,7 @@ pub const BAD_ADDRESS: Fault = fault(Reason, "gpu-bad-address",
 #[rustfmt::skip]
 pub const HOST_MEMORY: Fault = fault(Reason, "host-oom", "The host or the job's share of it ran out of memory.",
     "Ask for more memory (--mem, or the container's limit), or run fewer ranks or data-loader workers on a host.",
-    &[("Killed process ", r"Killed process (?<pid>\d+)"), 
+    &[("Killed process ", r"Killed process (?<pid>\d+)"), ("The node was low on resource: memory", ""),
       ("oom-kill event", ""), ("oom_kill event", ""), ("Exceeded job memory limit", ""), ("exceeded memory limit (", ""),
       (": Out Of Memory", r"error: (?<host>[^\s:]+): tasks? (?<tasks>[\d,-]+): Out"),
       ("OOMKilled", r"OOMKilled(?:$|\s|\)|\x22,|\x22?: true)"),
@@ -139,8 +139,23 @@ pub const GPU_ERROR: Fault = fault(Reason, "gpu-error", "CUDA failed ({}), as it
       ("the launch timed out", "(?<what>the launch timed out)"),
       ("Invalid access of peer GPU memory", "(?<what>Invalid access of peer GPU memory)"),
       ("CUDA error: ", r"CUDA error: (?<what>unknown error|CU\w+_STATUS_(?:EXECUTION_FAILED|INTERNAL_ERROR))"),
+      ("cuDNN error: ", "(?<what>CUDNN_STATUS_EXECUTION_FAILED)"), ("[CUDA]: unknown error", "(?<what>unknown error)"),
       ("Cuda failure ", r"Cuda failure (?:\d+ )?'(?<what>unknown error)")],
 ).about(Gpu);
+
+#[rustfmt::skip]
+pub const NO_GPU: Fault = fault(Reason, "no-gpu", "CUDA found no GPU that it could use.",
+    "Check that the job asks for GPUs and that no other process holds them. If so, run hpcx check on the host.",
+    &[("no CUDA-capable device is detected", ""), ("No CUDA GPUs are available", ""), ("busy or unavailable", "CUDA"),
+      ("Found no NVIDIA driver", ""), ("CUDA unknown error", ""), ("CUDA driver initialization failed", ""),
+      ("no GPUs found", "ProcessGroupNCCL")],
+).about(Gpu);
+
+#[rustfmt::skip]
+pub const TIME_LIMIT: Fault = fault(Scheduler, "time-limit", "The job reached its time limit.",
+    "Ask for more time, or save a checkpoint before the limit (sbatch --signal) and go on from it.",
+    &[("DUE TO TIME LIMIT", ""), ("job killed: walltime", ""), ("TERM_RUNLIMIT", ""),
+      ("time limit for job execution has been reached", ""), ("has exceeded its time limit", "")]);
 
 const SHELLS_COMPLAINT: &str = r": line \d+: (?<what>[^\s:]+: (?:Permission denied|No such file|cannot execute).*)";
 
@@ -185,19 +200,15 @@ const FAULTS: &[Fault] = &[
     fault(Reason, "gpu-assignment", "Ranks do not each have a GPU of their own.",
         "Start no more ranks on a host than the job has GPUs there, and choose each rank's by its local rank.",
         &[("Duplicate GPU detected", ""), ("invalid device ordinal", "")]),
-    fault(Reason, "no-gpu", "CUDA found no GPU that it could use.",
-        "Check that the job asks for GPUs and that no other process holds them. If so, run hpcx check on the host.",
-        &[("no CUDA-capable device is detected", ""), ("No CUDA GPUs are available", ""), ("busy or unavailable", "CUDA"),
-          ("Found no NVIDIA driver", ""), ("CUDA unknown error", ""), ("CUDA driver initialization failed", ""),
-          ("no GPUs found", "ProcessGroupNCCL")],
-    ).about(Gpu),
+    NO_GPU,
 
     // The program on the GPU.
     fault(Reason, "gpu-oom", "A GPU ran out of memory.",
         "Lower the batch or sequence length, or shard more. If one rank alone is hit, look for other processes on its GPU.",
         &[("out of memory", r"(?:CUDA|Cuda|HIP|cuda)\b.{0,80}out of memory"), ("cudaErrorMemoryAllocation", ""),
           ("CUDA_ERROR_OUT_OF_MEMORY", ""), ("CUBLAS_STATUS_ALLOC_FAILED", ""), ("RESOURCE_EXHAUSTED: Out of memory", ""),
-          ("OOM when allocating tensor", ""), ("cupy.cuda.memory.OutOfMemoryError", "")]),
+          ("OOM when allocating tensor", ""), ("cupy.cuda.memory.OutOfMemoryError", ""),
+          ("OutOfMemoryError: Allocation on device", ""), ("RESOURCE_EXHAUSTED: Failed to allocate", "")]),
     fault(Reason, "gpu-assert", "An assertion failed in a GPU kernel, most often for an index or label out of range.",
         "Run with CUDA_LAUNCH_BLOCKING=1 to find the operation, and check its inputs.",
         &[("device-side assert triggered", ""), ("], thread: [", "Assertion .* failed")],
@@ -208,7 +219,7 @@ const FAULTS: &[Fault] = &[
     // Limits of the host.
     fault(Reason, "shared-memory", "/dev/shm is too small, or full.",
         "Enlarge it: --shm-size or --ipc=host for docker, an emptyDir with medium Memory for a pod. Remove stale files in it.",
-        &[("/dev/shm", "failed to extend|No space left|Error while creating shared memory"),
+        &[("/dev/shm", "failed to extend|No space left"), ("Error while creating shared memory", ""),
           ("posix_fallocate failed", ""), ("insufficient shared memory", ""), ("out of shared memory", "(?i)dataloader|bus"),
           ("</torch_", "unable to (?:write|allocate|resize)"), ("unable to allocate shared memory", "")]),
     fault(Reason, "locked-memory", "InfiniBand could not lock memory: the limit is too low.",
@@ -227,12 +238,14 @@ const FAULTS: &[Fault] = &[
     fault(Reason, "disk-full", "A write failed: {}.",
         "Free space or raise the quota where the job writes, and check that the last checkpoint is whole.",
         &[("No space left on device", "(?<what>No space left on device)"), ("Disk quota exceeded", "(?<what>Disk quota exceeded)"),
-          ("PytorchStreamWriter failed writing", "(?<what>PytorchStreamWriter failed writing)")]),
+          ("PytorchStreamWriter failed writing", "(?<what>PytorchStreamWriter failed writing)"),
+          ("unexpected pos ", r"inline_container.*(?<what>unexpected pos \d+ vs \d+)")]),
     fault(Reason, "stale-handle", "A file on a network file system was replaced or removed while in use (stale file handle).",
         "Give each host its own folder for caches, such as TRITON_CACHE_DIR. If no rank replaces the file, check the mount.",
         &[("Stale file handle", ""), ("Stale NFS file handle", "")]),
     fault(Reason, "file-system", "A file system failed: {}.", "Check the mount on the host, its kernel log, and the file server.",
         &[("Input/output error", r"(?:Errno 5\]|: )\s*(?<what>Input/output error)"),
+          ("[Errno 107]", r"\[Errno 107\] (?<what>[\w ]+): '"),
           ("[Errno 108]", r"\[Errno 108\] (?<what>[\w ]+)"), ("Read-only file system", "(?<what>Read-only file system)")]),
     fault(Reason, "open-files", "A rank has more files and sockets open than it may.", "Raise `ulimit -n` in the job.",
         &[("Too many open files", "")]),
@@ -259,7 +272,11 @@ const FAULTS: &[Fault] = &[
     ).when_last(),
     fault(Reason, "not-started", "The launcher could not start the job: {}.", "Correct what the job asks for.",
         &[("error: Unable to ", r"(?:srun|salloc): error: Unable to (?:allocate resources|create step[^:]*): (?<what>.*)"),
-          ("job submission failed", r"submission failed: (?<what>.*)"), ("not enough slots available", "(?<what>not enough slots)")]),
+          ("job submission failed", r"submission failed: (?<what>.*)"), ("not enough slots available", "(?<what>not enough slots)"),
+          (" failed on node ", r"Task launch for \S+ failed on node (?<host>[^\s:]+): (?<what>.*)"),
+          ("was unable to reliably start", "(?<what>unable to reliably start one or more daemons)"),
+          ("daemon has unexpectedly failed", "(?<what>daemon has unexpectedly failed after launch)"),
+          ("pyxis: container start failed", "(?<what>container start failed)")]),
     fault(Reason, "port-taken", "The port on which the ranks meet is taken.",
         "Choose another MASTER_PORT, such as one made from the job's id, or end the process left from an earlier run.",
         &[("ddress already in use", "The server socket has failed|RuntimeError|DistNetworkError")]),
@@ -271,10 +288,7 @@ const FAULTS: &[Fault] = &[
     symptoms::MISMATCH,
 
     // The scheduler.
-    fault(Scheduler, "time-limit", "The job reached its time limit.",
-        "Ask for more time, or save a checkpoint before the limit (sbatch --signal) and go on from it.",
-        &[("DUE TO TIME LIMIT", ""), ("job killed: walltime", ""), ("TERM_RUNLIMIT", ""),
-          ("time limit for job execution has been reached", ""), ("has exceeded its time limit", "")]),
+    TIME_LIMIT,
     fault(Scheduler, "preempted", "The job was preempted.",
         "Go on from the last checkpoint. --requeue does that by itself, and a partition without preemption avoids it.",
         &[("DUE TO PREEMPTION", ""), ("TERM_PREEMPT", "")]),

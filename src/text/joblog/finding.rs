@@ -36,6 +36,8 @@ pub enum Weight {
     Warning,
     /// The program may have caught it and gone on.
     Error,
+    /// The same, but it ends a traceback, so it is no quotation.
+    Raised,
     /// The process has ended. Only a launcher that starts it again saves the job.
     Death,
     /// The launcher or the scheduler has given up.
@@ -53,6 +55,8 @@ pub struct Finding {
     pub what: String,
     pub peer: Option<String>,
     pub time: Option<Time>,
+    /// The seconds since its host started, if a kernel logged those.
+    pub uptime: Option<i64>,
     pub weight: Weight,
     /// How many lines of progress its file had shown before it.
     pub progress: u64,
@@ -60,6 +64,8 @@ pub struct Finding {
     pub repeated: bool,
     /// The job made progress after it.
     pub outlived: bool,
+    /// Healthy jobs end after such a line too, so it is a failure only beside another.
+    pub inconclusive: bool,
     /// It is from a log of the host, and may have nothing to do with the job.
     pub of_system: bool,
     pub xid: Option<xid::Event>,
@@ -85,6 +91,18 @@ impl Finding {
         match self.place.file == other.place.file {
             true => self.place.precedes(&other.place),
             false => self.time.zip(other.time).is_some_and(|(own, others)| others.since(own) > 0),
+        }
+    }
+
+    /// What else makes it worth keeping beside an earlier one of its process and fault.
+    pub fn detail(&self) -> String {
+        match &self.xid {
+            Some(event) => format!("{} {:?} {:?}", event.code, event.address, self.time.map(Time::hour)),
+            None if self.of_system => format!("{:?}", self.time.map(Time::hour)),
+            None if self.wait.rank_in_world().is_some() && self.who.rank.is_none() => {
+                format!("{:?}", self.wait.rank_in_world())
+            }
+            None => self.peer.clone().unwrap_or_default(),
         }
     }
 

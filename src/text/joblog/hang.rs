@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Finding, sole};
 use super::prefix::{number, number_after};
-use super::roster::Roster;
+use super::roster::{MOST_RANKS, Roster};
 use super::symptoms::{MISMATCH, TIMEOUT};
 use super::verdict::{Verdict, ranks_in_words};
 
 /// Words of lines that say more of a rank's wait, but that also follow other errors.
-pub const WORDS: [&str; 1] = ["last enqueued "];
+pub const WORDS: [&str; 2] = ["last enqueued ", JAX_TASK];
+
+/// JAX lists the processes that it misses below its error, each on a line that starts so.
+const JAX_TASK: &str = "/job:jax_worker/replica:0/task:";
 
 /// Where in the sequence of collectives a rank stood, from PyTorch's watchdog.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +26,7 @@ pub struct Wait {
     /// The numbers of the last ones that it started and finished.
     enqueued: Option<i64>,
     completed: Option<i64>,
-    /// It has only heard of another rank's timeout.
+    /// It has only heard of another rank's timeout, or is stuck outside any collective.
     hearsay: bool,
     /// The ranks that it says are missing.
     missing: Vec<u32>,
@@ -45,6 +48,7 @@ impl Wait {
         });
         let missing =
             text.split_once(" failed to pass monitoredBarrier").and_then(|(before, _)| before.rsplit_once("Rank"));
+        let missing = missing.map(|(_, list)| list).or(text.trim_start().strip_prefix(JAX_TASK)).unwrap_or_default();
         Self {
             group: word_after("PG GUID ").or_else(|| word_after("[PG ")).map(str::to_owned),
             rank_in_group: number_after(text, "Rank "),
@@ -52,9 +56,9 @@ impl Wait {
             call,
             enqueued: count_after(["enqueued NCCL work: ", "enqueued work: "]),
             completed: count_after(["completed NCCL work: ", "completed work: "]),
-            hearsay: text.contains("dump signal") && !text.contains("this local rank"),
-            missing: missing
-                .map_or_else(Vec::new, |(_, list)| list.split(' ').filter_map(number).map(|(rank, _)| rank).collect()),
+            hearsay: text.contains("dump signal") && !text.contains("this local rank")
+                || ["watchdog got stuck", "Heartbeat monitor timed out"].iter().any(|words| text.contains(words)),
+            missing: missing.split(' ').filter_map(number).map(|(rank, _)| rank).collect(),
         }
     }
 
@@ -69,6 +73,11 @@ impl Wait {
             self.sequence = self.sequence.or(later.sequence);
             self.enqueued = self.enqueued.or(later.enqueued);
             self.completed = self.completed.or(later.completed);
+            for rank in later.missing.into_iter().filter(|&rank| rank < MOST_RANKS) {
+                if let Err(at) = self.missing.binary_search(&rank) {
+                    self.missing.insert(at, rank);
+                }
+            }
         }
     }
 
@@ -92,7 +101,7 @@ pub fn explain<'a>(waits: &[&'a Finding], victims: &BTreeSet<u32>, roster: &Rost
     let first = waits.iter().find(|finding| !finding.wait.hearsay).unwrap_or(&waits[0]);
     let by_group = groups(waits);
     let named = waits.iter().find(|finding| !finding.wait.missing.is_empty());
-    let named = named.map(|finding| late(&finding.wait.missing, "did not reach the barrier", finding, roster));
+    let named = named.map(|finding| late(&finding.wait.missing, "did not answer", finding, roster));
     let verdict = named
         .or_else(|| by_group.iter().find_map(|group| different(group, roster)))
         .or_else(|| silent(waits, victims, first, roster).filter(|verdict| verdict.certain))

@@ -1,11 +1,17 @@
 //! Weighs what the hosts' own logs say. They also hold what happened last week, and to other jobs.
 
+use std::collections::HashMap;
+
 use super::clock::{DAY, HOUR, MINUTE, Time};
-use super::faults::{BAD_ADDRESS, ECC, Fault, HOST_MEMORY, Role, Topic, fault};
+use super::faults::{BAD_ADDRESS, ECC, Fault, HOST_MEMORY, Role, TIME_LIMIT, Topic, fault};
 use super::finding::Finding;
+use super::prefix::Line;
+use super::reader::Logs;
 use super::roster::Roster;
 use super::symptoms::PORT_DOWN;
 use super::verdict::Verdict;
+use super::wording::{self, Wording};
+use crate::text::log::Match;
 use crate::text::xid::{Class, Event};
 
 pub const WORDS: [&str; 3] = ["NVRM: Xid", "SXid (PCI", "fallen off the bus"];
@@ -31,8 +37,9 @@ pub fn fault_of(event: &Event) -> &'static Fault {
 }
 
 /// Whether a host's log can show this of a job. Its other errors are those of its own daemons.
-pub fn can_tell(fault: &Fault) -> bool {
-    fault.drains || *fault == HOST_MEMORY
+pub fn can_tell(found: &Match<&Fault>, line: &Line) -> bool {
+    (found.meaning.drains || *found.meaning == HOST_MEMORY)
+        && matches!(wording::of(found.meaning, line, found.words), Wording::Report | Wording::Bare)
 }
 
 /// How an event of a host bears on the job.
@@ -49,24 +56,40 @@ pub struct Events<'a> {
     /// Each with its bearing on the job.
     events: Vec<(&'a Finding, Bearing)>,
     roster: &'a Roster,
+    /// When the job failed, and when it last made progress.
+    end: Option<Time>,
+    last_progress: Option<Time>,
 }
 
 impl<'a> Events<'a> {
     /// `failures` are the job's own findings, and `end` is when it failed, or else its last time.
-    pub fn new(all: &'a [Finding], failures: &[&Finding], end: Option<Time>, roster: &'a Roster) -> Self {
+    pub fn new(logs: &'a Logs, failures: &[&Finding], end: Option<Time>) -> Self {
+        let (all, roster, last_progress) = (&logs.findings, &logs.roster, logs.last_progress());
+        let names_own_process =
+            |event: &Finding| event.who.pid.is_some_and(|pid| roster.has_process(event.who.host.as_deref(), pid));
+        // Where a log has only the time since the boot, an event of the job's own process tells when the job ran.
+        let own_events = all.iter().filter(|event| event.of_system && names_own_process(event));
+        let job_uptimes: HashMap<usize, i64> =
+            own_events.filter_map(|own| Some((own.place.file, own.uptime?))).collect();
         let telling: Vec<_> = failures.iter().filter(|failure| failure.fault.topic != Topic::Other).collect();
         let knows_every_host = roster.knows_every_host();
         let bearing = |event: &Finding| {
-            let age = end.zip(event.time).map(|(end, time)| end.since(time));
+            let by_uptime = || Some(job_uptimes.get(&event.place.file)? - event.uptime?);
+            let age = end.zip(event.time).map(|(end, time)| end.since(time)).or_else(by_uptime);
+            let is_survived =
+                last_progress.zip(event.time).is_some_and(|(progress, time)| progress.since(time) > GRACE);
             let host = event.who.host.as_deref();
-            let is_own_process = event.who.pid.is_some_and(|pid| roster.has_process(host, pid));
+            let is_own_process = names_own_process(event);
             let has_matching_error = telling.iter().any(|failure| could_follow_from(failure, event));
             let is_at_other_time = age.is_some_and(|age| !(-GRACE..=LONGEST_TIMEOUT).contains(&age));
             let is_elsewhere = knows_every_host && host.is_some_and(|host| !roster.has_host(host));
             // Clocks may be set to different zones, but a process's number is not used again so soon.
-            if is_own_process && age.is_none_or(|age| age.abs() < DAY) && (!event.outlived || has_matching_error) {
+            if is_own_process
+                && age.is_none_or(|age| age.abs() < DAY)
+                && (!(event.outlived || is_survived) || has_matching_error)
+            {
                 Bearing::Tied
-            } else if is_at_other_time || is_elsewhere {
+            } else if is_at_other_time || is_elsewhere || is_survived {
                 Bearing::None
             } else if has_matching_error {
                 Bearing::Tied
@@ -79,6 +102,8 @@ impl<'a> Events<'a> {
         Self {
             events: all.iter().filter(|event| event.of_system).map(|event| (event, bearing(event))).collect(),
             roster,
+            end,
+            last_progress,
         }
     }
 
@@ -91,6 +116,22 @@ impl<'a> Events<'a> {
         let tied = |fault: &Fault| self.at_least(Bearing::Tied).find(|event| event.fault == fault);
         let event = tied(&FATAL_XID).or_else(|| tied(&ECC)).or_else(|| tied(&HOST_MEMORY))?;
         Some(self.verdict(event, failures))
+    }
+
+    /// The fatal Xid that is likely behind a crash on its host at its time, or behind a stall until the time limit.
+    /// Without one, `own` stands.
+    pub fn behind(&self, own: Verdict<'a>) -> Verdict<'a> {
+        let is_behind = |event: &&Finding| {
+            let (Some(host), Some(time)) = (&event.who.host, event.time) else { return false };
+            match own.fault.role {
+                Role::Crash => own.host.as_ref() == Some(host) && self.end.is_some_and(|end| end.since(time) < GRACE),
+                _ => *own.fault == TIME_LIMIT && self.roster.has_host(host) && self.last_progress.is_some(),
+            }
+        };
+        let fatal = self.at_least(Bearing::Possible).filter(|event| *event.fault == FATAL_XID).find(is_behind);
+        let Some(mut verdict) = fatal.map(|event| self.verdict(event, &[])) else { return own };
+        verdict.evidence.extend(own.evidence);
+        Verdict { certain: false, rank: verdict.rank.or(own.rank), ..verdict }
     }
 
     /// A verdict for a job whose own lines name no cause, or only one that a host's fault also gives.

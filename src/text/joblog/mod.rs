@@ -1,7 +1,8 @@
 //! Explains why a job died, from its output and its hosts' kernel logs.
 //!
 //! [`reader`] turns lines into [`finding`]s by the table in [`faults`] and [`symptoms`], while [`roster`] learns from
-//! their [`prefix`]es which rank is where. [`blame`] picks the first cause, and leaves timeouts to [`hang`], failed
+//! their [`prefix`]es which rank is where, and [`wording`] drops what only speaks of a fault. [`blame`] picks the
+//! first cause among those that [`origin`] finds to be no effects, and leaves timeouts to [`hang`], failed
 //! connections to [`network`] and the hosts' logs to [`kernel`].
 
 mod blame;
@@ -13,15 +14,18 @@ mod finding;
 mod hang;
 mod kernel;
 mod network;
+mod origin;
 mod prefix;
 mod python;
 mod reader;
+mod report;
 mod roster;
 mod symptoms;
 #[cfg(test)]
 mod tests;
 mod tone;
 mod verdict;
+mod wording;
 
 use std::path::PathBuf;
 
@@ -148,6 +152,10 @@ impl Logs {
         self.files.iter().filter_map(|file| file.last_time).max()
     }
 
+    fn last_progress(&self) -> Option<Time> {
+        self.files.iter().filter_map(|file| file.last_progress).max()
+    }
+
     fn evidence(&self, place: &Place) -> Evidence {
         let file = input::name(&self.files[place.file].path);
         Evidence { file, line: place.quote.line, text: place.quote.text.clone() }
@@ -176,6 +184,9 @@ impl Logs {
                     survived.map(|finding| format!("The job went on after the error at {}.", at(&finding.place))),
                 );
             }
+        }
+        if verdict.is_some_and(|verdict| verdict.drain && verdict.host.is_none()) {
+            notes.push("No line says which host it was: run hpcx check on each of the job's.".into());
         }
         let is_blamed = |host: &Option<String>| {
             verdict.is_some_and(|verdict| verdict.drain && (host.is_none() || verdict.host == *host))

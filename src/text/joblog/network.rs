@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::faults::Fault;
 use super::finding::{Finding, sole};
 use super::roster::{Interface, Roster};
 use super::symptoms::{PORT_DOWN, RETRIES, UNREACHABLE};
@@ -13,10 +14,11 @@ const DOCKERS_BRIDGE: &str = "172.17.0.1";
 
 /// `failures` are the job's findings of the network, of which there is one at least.
 pub fn explain<'a>(failures: &[&'a Finding], roster: &Roster) -> Verdict<'a> {
-    let first = failures.iter().find(|finding| *finding.fault == RETRIES).unwrap_or(&failures[0]);
+    let first_of = |fault: &Fault| failures.iter().find(|finding| finding.fault == fault);
+    let first = first_of(&PORT_DOWN).or_else(|| first_of(&RETRIES)).unwrap_or(&failures[0]);
     let alike: Vec<&Finding> = failures.iter().copied().filter(|finding| finding.fault == first.fault).collect();
     if *first.fault == PORT_DOWN {
-        return Verdict::new(&PORT_DOWN, "", [*first]).blaming(&alike);
+        return Verdict::new(&PORT_DOWN, "", [*first].into_iter().chain(first_of(&RETRIES).copied())).blaming(&alike);
     }
     if let Some(verdict) = wrong_interface(&alike, roster).filter(|_| *first.fault == UNREACHABLE) {
         return verdict;

@@ -47,10 +47,17 @@ pub struct Line<'t> {
 /// Each takes a prefix off the start of a text, or changes nothing.
 type Reader = for<'t> fn(&mut Line<'t>, &'t str) -> Option<&'t str>;
 
-const READERS: [Reader; 7] = [srun, bracketed, ray, nccl, syslog, time_stamp, label];
+const READERS: [Reader; 10] = [srun, bracketed, ray, nccl, syslog, kernel_level, time_stamp, cray, pals, label];
 
 /// No line has more prefixes than this.
 const MOST_PREFIXES: usize = 6;
+
+/// Words that are the kernel's, however its log was saved.
+const OF_THE_KERNEL: [&str; 4] = ["NVRM: ", "SXid (", "ut of memory: Killed process", "mlx5_core 0000:"];
+
+/// Words of DeepSpeed's launcher, of PALS and of nccl-tests, before which a label can only be a host.
+const AFTER_A_HOST: [&str; 5] =
+    ["[launch.py:", " exited with code ", " died from signal ", "Test CUDA failure", "Test NCCL failure"];
 
 impl<'t> Line<'t> {
     pub fn parse(text: &'t str) -> Self {
@@ -64,10 +71,11 @@ impl<'t> Line<'t> {
             };
             line.body = rest.strip_prefix(' ').unwrap_or(rest);
         }
-        line.of_system |= line.body.contains("NVRM: ") || line.body.contains("SXid (");
+        line.of_system |= OF_THE_KERNEL.iter().any(|words| line.body.contains(words));
         let is_known =
             line.of_torch || line.of_system || line.who.pid.is_some() || line.body.starts_with("Traceback (");
-        line.label_is_host |= is_known && line.who.label.is_some();
+        let is_of_launcher = || AFTER_A_HOST.iter().any(|words| line.body.contains(words));
+        line.label_is_host |= line.who.label.is_some() && (is_known || is_of_launcher());
         line
     }
 }
@@ -192,17 +200,57 @@ fn syslog<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
     let (host, rest) =
         name(rest.trim_start_matches(|c: char| c.is_ascii_digit() && rest.starts_with('.') || c == '.').trim_start())?;
     let (program, rest) = rest.strip_prefix(' ')?.split_once(": ")?;
-    if program != "kernel" && !(program.ends_with(']') && name(program)?.1.starts_with('[')) {
+    if !["kernel", "systemd"].contains(&program) && !(program.ends_with(']') && name(program)?.1.starts_with('[')) {
         return None;
     }
     (line.who.host, line.of_system) = (host_name(host), true);
     Some(rest)
 }
 
-/// `2025-01-02T05:33:41.123Z `, as from `kubectl logs --timestamps`.
-fn time_stamp<'t>(_: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
-    let (time, rest) = text.split_at(text.find(' ')?);
-    (is_time(time) && time.contains('T')).then_some(rest)
+/// kmsg's `3,812,512345678,-;`, `<3>` of `dmesg -r`, or `kern  :err   : ` of `dmesg -x`.
+fn kernel_level<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
+    let of_kmsg = || {
+        let (fields, rest) = number(text).and_then(|_| text.split_once(",-;"))?;
+        fields.split(',').all(|field| field.parse::<u64>().is_ok()).then_some(rest)
+    };
+    let raw = || number(text.strip_prefix('<')?)?.1.strip_prefix('>').filter(|rest| rest.starts_with('['));
+    let decoded = || Some(text.strip_prefix("kern  :")?.split_once(": ")?.1);
+    let rest = of_kmsg().or_else(raw).or_else(decoded)?;
+    line.of_system = true;
+    Some(rest)
+}
+
+/// `2025-01-02T05:33:41.123Z ` as from `kubectl logs --timestamps`, or `2025-01-02 05:33:41 `.
+fn time_stamp<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
+    const DATE: usize = "2025-01-02 ".len();
+    let (time, rest) = text.split_at(DATE + text.get(DATE..).filter(|_| text.as_bytes()[4] == b'-')?.find(' ')?);
+    if !is_time(time) || !time.contains(':') || time.ends_with(':') {
+        return None;
+    }
+    // That of `dmesg --time-format iso`.
+    line.of_system |=
+        time.contains('T') && time.contains(',') && time.len() == "2025-01-02T05:33:41,123456+00:00".len();
+    // A container's runtime adds the stream.
+    Some([" stdout F", " stderr F"].iter().find_map(|stream| rest.strip_prefix(stream)).unwrap_or(rest))
+}
+
+/// `MPICH ERROR [Rank 7] [job id 4.0] [Mon May 15 14:32:54 2023] [host] - `
+fn cray<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
+    let (rank, rest) =
+        number(text.strip_prefix("MPICH ERROR [Rank ").or_else(|| text.strip_prefix("MPICH Notice [Rank "))?)?;
+    let (fields, rest) = rest.split_once("] - ")?;
+    (line.who.rank, line.who.host) = (Some(rank), host_name(fields.rsplit('[').next()?));
+    Some(rest)
+}
+
+/// `host.cluster.org 5: `, from the `--label` of HPE's mpiexec.
+fn pals<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
+    let is_full_name = |host: &str| host.starts_with(char::is_alphabetic) && host.matches('.').count() >= 2;
+    let (host, rest) = name(text).filter(|(host, _)| line.who == Who::default() && is_full_name(host))?;
+    let (task, rest) = number(rest.strip_prefix(' ')?)?;
+    let rest = after_colon(rest)?;
+    (line.who.host, line.who.task) = (host_name(host), Some(task));
+    Some(rest)
 }
 
 /// `host: ` of pdsh and clush, and `slurmstepd-host: `.
@@ -226,8 +274,13 @@ fn label<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
     Some(rest)
 }
 
-/// A progress bar leaves its line unfinished, and a rank's message lands behind it.
+/// A rank's message behind a progress bar that left its line unfinished, or behind the tag of an unknown collector.
 fn buried_rank<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
-    let start = text.find("][rank").filter(|_| line.who.rank.is_none())?;
-    bracketed(line, &text[start + 1..])
+    let (before, rest) = text.split_at(text.find("[rank").filter(|_| line.who.rank.is_none())?);
+    // A tag is a few words, of which the first is numbered as a pod is. Other text may be quoting the message.
+    let is_tag = before.ends_with(' ')
+        && before.split_whitespace().count() <= 3
+        && before.split(' ').next().is_some_and(|first| first.contains(|c: char| c.is_ascii_digit()))
+        && !before.contains([':', '"', '\'']);
+    (before.ends_with(']') || is_tag).then(|| bracketed(line, rest))?
 }

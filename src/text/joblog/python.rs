@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::prefix::{Line, Who};
+use super::tone;
 
 const HEADER: &str = "Traceback (most recent call last)";
 
@@ -13,7 +14,19 @@ pub const WORDS: [&str; 2] = [HEADER, "  File \""];
 const PATIENCE: u64 = 2000;
 
 /// Python goes on after the tracebacks that these lines announce.
-const SURVIVED: [&str; 4] = ["Exception ignored", "Exception in thread", "--- Logging error ---", "Error in atexit"];
+const SURVIVED: [&str; 5] = [
+    "Exception ignored",
+    "Exception in thread ",
+    "--- Logging error ---",
+    "Error in atexit",
+    "Error waiting on exit barrier",
+];
+
+/// An exception that nothing caught has come up through one of these frames.
+const OUTERMOST_FRAMES: [&str; 3] = [", in <module>", ", in _run_module_as_main", ", in _bootstrap"];
+
+/// torchrun's report repeats a worker's traceback after this, indented by two.
+const IN_REPORT: &str = "  traceback : ";
 
 /// multiprocessing prints what its cleanup raises and goes on, as when NFS keeps a temporary folder busy.
 const CLEANUP_FRAME: &str = ", in _run_finalizers";
@@ -21,11 +34,15 @@ const CLEANUP_FRAME: &str = ", in _run_finalizers";
 pub enum Part<'t> {
     /// The header, a frame, or the source code of one.
     Stack,
-    Exception {
-        text: &'t str,
-        survived: bool,
-    },
+    Exception(Exception<'t>),
     Other,
+}
+
+pub struct Exception<'t> {
+    pub text: &'t str,
+    pub survived: bool,
+    /// A launcher repeats it.
+    pub in_report: bool,
 }
 
 #[derive(Default)]
@@ -33,6 +50,8 @@ pub struct Tracebacks {
     open: HashMap<Who, Traceback>,
     /// The last line that announced one that does no harm.
     excuse: Option<u64>,
+    /// The last line of a logger's warning, which may go on with a traceback.
+    warning: Option<u64>,
 }
 
 struct Traceback {
@@ -42,39 +61,65 @@ struct Traceback {
     /// How many are unfinished. Ranks whose lines have no prefix count as one.
     unfinished: u32,
     survived: bool,
+    /// It follows a warning, and has shown no outermost frame.
+    is_logged: bool,
+    in_report: bool,
 }
 
 impl Tracebacks {
     pub fn take<'t>(&mut self, number: u64, line: &Line<'t>) -> Part<'t> {
         let body = line.body;
-        if SURVIVED.iter().any(|start| body.starts_with(start)) {
+        if SURVIVED.iter().any(|start| body.contains(start)) {
             self.excuse = Some(number);
+        } else if body.contains("WARNING") {
+            self.warning = Some(number);
         }
         if let Some(margin) = body.find(HEADER) {
             let unfinished = self.open.get(&line.who).map_or(0, |earlier| earlier.unfinished) + 1;
             let survived = self.excuse.is_some_and(|excuse| excuse + 2 >= number);
-            self.open.insert(line.who.clone(), Traceback { margin, last_line: number, unfinished, survived });
+            let is_logged = self.warning == Some(number - 1) || tone::is_warning(&body[..margin]);
+            let in_report = body.starts_with(IN_REPORT);
+            let margin = if in_report { 2 } else { margin };
+            let traceback = Traceback { margin, last_line: number, unfinished, survived, is_logged, in_report };
+            self.open.insert(line.who.clone(), traceback);
             return Part::Stack;
         }
         let is_open = |traceback: &&mut Traceback| traceback.unfinished > 0 && traceback.last_line + PATIENCE > number;
         let Some(traceback) = self.open.get_mut(&line.who).filter(is_open) else {
             // An excerpt may start below the header.
             let is_uncaught = line.of_torch && is_exception(body, false);
-            return if is_uncaught { Part::Exception { text: body, survived: false } } else { Part::Other };
+            let exception = Exception { text: body, survived: false, in_report: false };
+            return if is_uncaught { Part::Exception(exception) } else { Part::Other };
         };
         let inside = body.get(traceback.margin..).unwrap_or(body);
         let follows_frame = traceback.last_line + 1 == number;
         if let Some(text) = [inside, body].into_iter().find(|text| is_exception(text, follows_frame)) {
             traceback.unfinished -= 1;
-            return Part::Exception { text, survived: traceback.survived };
+            let survived = traceback.survived || traceback.is_logged;
+            return Part::Exception(Exception { text, survived, in_report: traceback.in_report });
         }
-        if [inside, body].iter().any(|text| text.starts_with("  ") || text.starts_with(" File ")) {
+        // The package rich draws a box around the frames.
+        let is_framed = body.starts_with(['│', '╰']);
+        if is_framed || [inside, body].iter().any(|text| text.starts_with("  ") || text.starts_with(" File ")) {
             traceback.last_line = number;
             traceback.survived |= body.ends_with(CLEANUP_FRAME);
+            traceback.is_logged &= !is_framed && !OUTERMOST_FRAMES.iter().any(|frame| body.contains(frame));
             return Part::Stack;
         }
         Part::Other
     }
+}
+
+/// Whether the exception is about the program's own names and values, whatever those quote.
+pub fn is_mistake(exception: &str) -> bool {
+    ["KeyError", "AssertionError", "AttributeError", "NameError", "TypeError"]
+        .iter()
+        .any(|name| exception.starts_with(name))
+}
+
+/// Whether it comes from a library of collectives. A connection that another loses, as to a store, was not to a rank.
+pub fn is_of_peers(exception: &str) -> bool {
+    ["RuntimeError", "torch.", "ray.", "Dist", "jax", "horovod."].iter().any(|start| exception.starts_with(start))
 }
 
 /// Whether `text` is like `module.SomeError: message`. Directly below a frame, any class's name will do.

@@ -5,15 +5,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::clock::Time;
+use super::clock::{self, Time};
 use super::faults::{Fault, Role, SIGNS};
 use super::finding::{Finding, Place, Weight};
 use super::hang::{self, Wait};
-use super::prefix::{Line, Who, host_name, number, number_after};
-use super::python::{self, Part, Tracebacks};
+use super::prefix::{Line, Who, host_name, number_after};
+use super::python::{self, Exception, Part, Tracebacks};
+use super::report::{self, Reports};
 use super::roster::{self, MOST_RANKS, Roster};
-use super::symptoms::{self, EXCEPTION, EXITED, GAVE_UP, TIMEOUT};
+use super::symptoms::{self, EXCEPTION, EXITED, GAVE_UP, PORT_DOWN, TIMEOUT};
 use super::tone::{self, Tone};
+use super::wording::{self, Wording};
 use super::{files, kernel};
 use crate::error::{Result, bail};
 use crate::hostlist;
@@ -58,6 +60,10 @@ pub struct File {
     pub of_system: bool,
     /// The last time that the job's own lines show.
     pub last_time: Option<Time>,
+    /// The same, at its last line of progress.
+    pub last_progress: Option<Time>,
+    /// It says that the job's work is done.
+    pub has_farewell: bool,
 }
 
 impl Logs {
@@ -95,12 +101,17 @@ struct Reader<'a> {
     /// A line has said for good that the job failed.
     ended: bool,
     tracebacks: Tracebacks,
-    /// What the lines of a launcher's report have said so far of the process that it is about.
-    reports: HashMap<Who, Who>,
+    reports: Reports,
+    /// The number and the text of a line whose sentence goes on in the next.
+    wrapped: Option<(u64, String)>,
     progress: u64,
+    /// That of the last line of progress, if it was a bar.
+    last_count: String,
     /// The last line of the job that is not one of the many with which NCCL shuts down.
     last_line: u64,
     last_time: Option<Time>,
+    last_progress: Option<Time>,
+    has_farewell: bool,
     job_lines: u64,
     system_lines: u64,
 }
@@ -116,28 +127,36 @@ impl<'a> Reader<'a> {
             complaints: VecDeque::new(),
             ended: false,
             tracebacks: Tracebacks::default(),
-            reports: HashMap::new(),
+            reports: Reports::default(),
+            wrapped: None,
             progress: 0,
+            last_count: String::new(),
             last_line: 0,
             last_time: None,
+            last_progress: None,
+            has_farewell: false,
             job_lines: 0,
             system_lines: 0,
         }
     }
 
     fn finish(mut self, path: &Path) -> bool {
+        self.unwrap_sentence("");
         let last_failure =
             self.findings.iter().filter(|finding| !finding.of_system).map(|finding| finding.place.quote.line).max();
         let is_quiet = last_failure.is_some_and(|line| line + QUIET < self.last_line);
         for finding in &mut self.findings {
-            let went_on = is_quiet && finding.weight == Weight::Error && !finding.of_system && !self.ended;
+            let went_on = is_quiet && finding.weight < Weight::Death && !finding.of_system && !self.ended;
             let is_early = finding.fault.only_when_last && finding.place.quote.line < self.last_line;
+            finding.inconclusive &= finding.place.quote.line < self.last_line || finding.role() == Role::Hardware;
+            finding.inconclusive |= *finding.fault == PORT_DOWN;
             finding.outlived = went_on || is_early || is_outlived(finding, self.progress);
         }
         self.logs.findings.append(&mut self.findings);
         self.logs.complaints.extend(self.complaints);
         let of_system = self.system_lines > 4 * self.job_lines;
-        self.logs.files.push(File { path: path.to_owned(), of_system, last_time: self.last_time });
+        let Self { last_time, last_progress, has_farewell, .. } = self;
+        self.logs.files.push(File { path: path.to_owned(), of_system, last_time, last_progress, has_farewell });
         self.job_lines + self.system_lines > 0
     }
 
@@ -148,7 +167,9 @@ impl<'a> Reader<'a> {
             let triggered = triggered && (part.len() == text.len() || TRIGGERS.find(part.as_bytes()).is_some());
             self.take(number, plain(part).trim_end(), triggered);
         }
-        self.progress = self.progress.min(progress + 1);
+        if text.trim_end().contains('\r') {
+            self.progress = self.progress.min(progress + 1);
+        }
     }
 
     fn take(&mut self, number: u64, text: &str, triggered: bool) {
@@ -160,6 +181,7 @@ impl<'a> Reader<'a> {
             }
             return;
         }
+        self.unwrap_sentence(line.body);
         self.job_lines += 1;
         if !line.body.starts_with("NCCL ") {
             self.last_line = number;
@@ -169,10 +191,17 @@ impl<'a> Reader<'a> {
         self.logs.roster.meet(&line, self.file);
         match self.tracebacks.take(number, &line) {
             Part::Stack => {}
-            Part::Exception { text: exception, survived } => self.exception(number, text, &line, exception, survived),
+            Part::Exception(exception) => self.exception(number, text, &line, &exception),
             // What `set -x` shows has not happened.
             Part::Other if line.body.starts_with("+ ") => {}
+            Part::Other if triggered && report::is_wrapped(line.body) => self.wrapped = Some((number, text.to_owned())),
             Part::Other => self.other(number, text, &line, triggered),
+        }
+    }
+
+    fn unwrap_sentence(&mut self, rest: &str) {
+        if let Some((number, text)) = self.wrapped.take() {
+            self.other(number, &text, &Line::parse(&format!("{text} {rest}")), true);
         }
     }
 
@@ -181,33 +210,38 @@ impl<'a> Reader<'a> {
             let mut finding = self.finding(kernel::fault_of(&event), number, text, line);
             finding.who.pid = number_after(line.body, "pid=");
             Finding { xid: Some(event), ..finding }
-        } else if let Some(found) = SIGNS.find(line.body).filter(|found| kernel::can_tell(found.meaning)) {
+        } else if let Some(found) = SIGNS.find(line.body).filter(|found| kernel::can_tell(found, line)) {
             self.described(&found, number, text, line)
         } else {
             return;
         };
         // A line without a time of its own does not share the job's.
-        finding.time = Time::of(text);
+        (finding.time, finding.uptime) = (Time::of(text), clock::uptime(text));
         self.keep(finding);
     }
 
-    fn exception(&mut self, number: u64, text: &str, line: &Line, exception: &str, survived: bool) {
-        // A connection that another library loses, as to a store of data, was not to a rank.
-        let is_of_peers = ["RuntimeError", "torch.", "ray.", "Dist"].iter().any(|start| exception.starts_with(start));
-        let mut finding = match SIGNS.find(exception).filter(|found| is_of_peers || found.meaning.role != Role::Victim)
-        {
+    fn exception(&mut self, number: u64, text: &str, line: &Line, exception: &Exception) {
+        let fits = |found: &Match<&Fault>| match found.meaning.role {
+            Role::Victim => python::is_of_peers(exception.text),
+            _ => !(found.meaning.drains && python::is_mistake(exception.text)),
+        };
+        let mut finding = match SIGNS.find(exception.text).filter(fits) {
             Some(found) => self.described(&found, number, text, line),
             None => {
-                Finding { what: Quote::new(number, exception).text, ..self.finding(&EXCEPTION, number, text, line) }
+                let what = Quote::new(number, exception.text).text;
+                Finding { what, ..self.finding(&EXCEPTION, number, text, line) }
             }
         };
-        let least = if line.of_torch { Weight::Death } else { Weight::Error };
-        finding.weight = if survived { Weight::Warning } else { finding.weight.max(least) };
+        if exception.in_report {
+            finding.who = self.reports.subject(line);
+        }
+        let least = if line.of_torch { Weight::Death } else { Weight::Raised };
+        finding.weight = if exception.survived { Weight::Warning } else { finding.weight.max(least) };
         self.keep(finding);
     }
 
     fn other(&mut self, number: u64, text: &str, line: &Line, triggered: bool) {
-        if self.report(line) {
+        if self.reports.take(line) {
             return;
         }
         if triggered {
@@ -220,7 +254,16 @@ impl<'a> Reader<'a> {
         let may_have_sign = triggered || line.body.len() < Sieve::SHORTEST_WORD;
         match may_have_sign.then(|| SIGNS.find(line.body)).flatten() {
             Some(found) => {
-                let finding = self.described(&found, number, text, line);
+                let wording = wording::of(found.meaning, line, found.words);
+                if wording == Wording::Mention {
+                    return self.complain(number, text, line);
+                }
+                let mut finding = self.described(&found, number, text, line);
+                if wording == Wording::Prose {
+                    finding.weight = Weight::Warning;
+                }
+                finding.inconclusive =
+                    wording == Wording::Bare && finding.role() <= Role::Reason && finding.weight == Weight::Error;
                 self.keep_for_each(finding, &found);
                 // It is also the message that goes with an abort or an exit.
                 if *found.meaning == GAVE_UP && tone::of(line.body) == Tone::Complaint {
@@ -229,36 +272,24 @@ impl<'a> Reader<'a> {
             }
             None if triggered && hang::WORDS.iter().any(|words| text.contains(words)) => self.more_of_wait(line),
             None => match tone::of(line.body) {
-                Tone::Progress => self.progress += 1,
+                Tone::Progress => self.advance(1, line),
+                Tone::Success => self.advance(SURVIVAL, line),
                 Tone::Complaint => self.complain(number, text, line),
                 Tone::Neutral => {}
             },
         }
     }
 
-    /// Takes a line that names the process of a report of torchrun, Open MPI or Hydra. Its status comes in a later one.
-    fn report(&mut self, line: &Line) -> bool {
-        let text = line.body.trim_start_matches([' ', '=']);
-
-        let named = if let Some(name) = text.strip_prefix("host      : ") {
-            Who { host: host_name(name.trim()), ..Who::default() }
-        } else if let Some((rank, rest)) = text.strip_prefix("rank      : ").and_then(number) {
-            let earlier = self.reports.remove(&line.who).unwrap_or_default();
-            Who { rank: Some(rank), local: number_after(rest, "local_rank:"), ..earlier }
-        } else if let Some(name) = text.strip_prefix("Process name: [") {
-            Who { rank: number_after(name, "],").or_else(|| number_after(name, ",")), ..Who::default() }
-        } else if let Some((process, name)) = text.split_once(" RUNNING AT ").filter(|_| line.body.starts_with('=')) {
-            Who {
-                rank: number_after(process, "RANK"),
-                pid: number_after(process, "PID"),
-                host: host_name(name.trim()),
-                ..Who::default()
-            }
-        } else {
-            return text.starts_with("traceback : ") || text.starts_with("error_file: ");
-        };
-        self.reports.insert(line.who.clone(), named);
-        true
+    fn advance(&mut self, lines: u64, line: &Line) {
+        let count = tone::count_of_bar(line.body);
+        // wandb sums up the steps so far, also of a run that has crashed.
+        if line.who.label.as_deref() == Some("wandb") || count.is_some_and(|count| count == self.last_count) {
+            return;
+        }
+        count.unwrap_or_default().clone_into(&mut self.last_count);
+        self.progress += lines;
+        self.last_progress = self.last_time;
+        self.has_farewell = tone::is_farewell(line.body);
     }
 
     fn finding(&self, fault: &'static Fault, number: u64, text: &str, line: &Line) -> Finding {
@@ -274,6 +305,8 @@ impl<'a> Reader<'a> {
             progress: self.progress,
             repeated: false,
             outlived: false,
+            inconclusive: false,
+            uptime: None,
             of_system: line.of_system,
             xid: None,
             wait: Wait::default(),
@@ -295,12 +328,7 @@ impl<'a> Reader<'a> {
         finding.what = Quote::new(number, found.named("what").unwrap_or_default()).text;
         if *found.meaning == EXITED {
             (finding.fault, finding.what) = symptoms::of_exit(&finding.what);
-            let reported = self.reports.remove(&line.who).unwrap_or_default();
-            finding.who = reported.or(&finding.who);
-            if found.named("what").is_none() || line.body.contains("EXIT CODE") {
-                // The signal is on a later line.
-                self.reports.insert(line.who.clone(), finding.who.clone());
-            }
+            finding.who = self.reports.ended(line, &finding.who);
             self.logs.roster.attempt_ended();
         } else if *found.meaning == TIMEOUT {
             finding.wait = Wait::of(line.body);
@@ -339,7 +367,7 @@ impl<'a> Reader<'a> {
             self.logs.roster.tie(&finding.who);
             self.ended |= finding.weight == Weight::Final;
         }
-        let key = (finding.who.clone(), finding.fault.name, detail(&finding));
+        let key = (finding.who.clone(), finding.fault.name, finding.detail());
         finding.who.rank = finding.who.rank.or(finding.wait.rank_in_world());
         let Some(earlier) = self.known.get(&key).map(|&index| &mut self.findings[index]) else {
             self.known.insert(key, self.findings.len());
@@ -351,6 +379,7 @@ impl<'a> Reader<'a> {
             return;
         }
         earlier.weight = earlier.weight.max(finding.weight);
+        earlier.inconclusive &= finding.inconclusive;
         earlier.repeated |= earlier.place.quote.text == finding.place.quote.text;
         earlier.wait.add(finding.wait);
         if finding.fault.role <= Role::Crash && finding.what != earlier.what {
@@ -370,16 +399,4 @@ impl<'a> Reader<'a> {
 
 fn is_outlived(finding: &Finding, progress: u64) -> bool {
     finding.weight < Weight::Final && progress >= finding.progress + SURVIVAL
-}
-
-/// What else makes a finding worth keeping beside an earlier one of its process and fault.
-fn detail(finding: &Finding) -> String {
-    match &finding.xid {
-        Some(event) => format!("{} {:?} {:?}", event.code, event.address, finding.time.map(Time::hour)),
-        None if finding.of_system => format!("{:?}", finding.time.map(Time::hour)),
-        None if finding.wait.rank_in_world().is_some() && finding.who.rank.is_none() => {
-            format!("{:?}", finding.wait.rank_in_world())
-        }
-        None => finding.peer.clone().unwrap_or_default(),
-    }
 }

@@ -74,7 +74,7 @@ pub struct Roster {
     first_rank: BTreeMap<String, u32>,
     /// No host has fewer workers than this.
     workers: u32,
-    /// The workers that each torchrun has told to end.
+    /// The workers that each torchrun has told to end, or found dead.
     closed: HashMap<(Who, Option<u32>), BTreeSet<u32>>,
     /// srun or mpirun started launchers, so its tasks are not the ranks.
     pub nested: bool,
@@ -131,6 +131,7 @@ impl Roster {
     /// Reads a line that has one of [`WORDS`].
     pub fn learn(&mut self, line: &Line) {
         let (who, text) = (&line.who, line.body);
+        let failed_worker = || number_after(text.split_once("failed (exitcode")?.1, "(pid: ");
         if let Some(among) = number_after(text, " nranks ").filter(|&among| among < MOST_RANKS) {
             self.join(who, text, among);
         } else if let Some((_, choice)) = text.split_once(": Using ") {
@@ -139,7 +140,7 @@ impl Roster {
             self.tie(&Who { rank: Some(rank), ..who.clone() });
         } else if let Some((_, name)) = text.split_once("reported by process [") {
             self.tie(&Who { rank: number_after(name, ","), ..who.clone() });
-        } else if let Some(pid) = number_after(text, "Sending process ") {
+        } else if let Some(pid) = number_after(text, "Sending process ").or_else(failed_worker) {
             // glog puts the launcher's own pid after the time.
             let launcher = text.split_whitespace().nth(2).and_then(number).map(|(pid, _)| pid);
             let closed = self.closed.entry((who.clone(), launcher)).or_default();

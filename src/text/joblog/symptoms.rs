@@ -34,7 +34,12 @@ pub const ABORT: Fault = fault(Crash, "mpi-abort", "The program gave up and call
     &[("MPI_ABORT was invoked on rank", r"on rank (?<rank>\d+)"),
       ("application called MPI_Abort", r"on node (?<rank>\d+) \(rank"), ("application called MPI_Abort", r"- process (?<rank>\d+)"),
       ("application called MPI_Abort", ""),
-      ("calling \"abort\"", r"(?:node (?<host>\S+) )?calling")]);
+      ("calling \"abort\"", r"rank (?<rank>\d+) with PID \d+ on node (?<host>\S+) calling")]);
+
+#[rustfmt::skip]
+pub const MPI_ERROR: Fault = fault(Crash, "mpi-error", "An MPI call failed: {}.", "Check the call's arguments on that rank.",
+    &[("*** An error occurred in MPI", r"occurred in (?<what>\w+)"),
+      ("Fatal error in ", r"(?:on node (?<rank>\d+) .*)?Fatal error in (?<what>(?:P?MPI|internal)_\w+: [^,]*)")]);
 
 #[rustfmt::skip]
 pub const RETRIES: Fault = fault(Network, "ib-retries", "InfiniBand ran out of retries: packets to a peer got no answer.",
@@ -52,7 +57,7 @@ pub const PORT_DOWN: Fault = fault(Network, "ib-port-down", "A port of the host'
 pub const UNREACHABLE: Fault = fault(Network, "unreachable", "Ranks could not connect to each other{}.",
     "Set NCCL_SOCKET_IFNAME and GLOO_SOCKET_IFNAME to an interface on which all hosts reach each other, and check the firewall.",
     &[("onnect to ", r"(?:socket\w+|Socket\w+|WARN):? +[Cc]onnect to (?<peer>[^\s<]+)<\d+> (?:failed|returned .*exceeded)"),
-      ("socketPollConnect", "(?i)no route|unreachable|timed out"), ("socketStartConnect: exceeded", ""),
+      ("socketPollConnect", "(?i)no route|unreachable|timed out|exceeded error retry"), ("socketStartConnect: exceeded", ""),
       ("connectFullMesh failed", r"(?:remote=\[(?<peer>[^\]]+)\].*)?$"),
       ("connect() to ", r"connect\(\) to (?<peer>[\d.]+)\S* failed")]);
 
@@ -62,7 +67,10 @@ pub const TIMEOUT: Fault = fault(Wait, "hang", "A collective timed out{}.",
     &[("collective operation timeout", ""), ("Timed out waiting ", r"\d+ms for (?:recv|send)"),
       ("due to a collective timeout", ""), ("timeout dump signal from", ""), ("Timeout at NCCL work", ""),
       ("to pass monitoredBarrier", ""), ("wait timeout after", ""), ("Socket Timeout", "Error"),
-      ("watchdog got stuck", ""), ("Heartbeat monitor timed out", "")]);
+      ("watchdog got stuck", ""), ("Heartbeat monitor timed out", ""),
+      ("stopped sending heartbeats", ""), ("DEADLINE_EXCEEDED: Barrier timed out", "")]);
+
+const OF_OPEN_MPI: &str = r"rank (?<rank>\d+) with PID(?: \d+ on node (?<host>\S+))?";
 
 #[rustfmt::skip]
 pub const EXITED: Fault = fault(Exit, "exit-status", "A process ended with status {}, and with no message that hpcx knows.",
@@ -72,19 +80,16 @@ pub const EXITED: Fault = fault(Exit, "exit-status", "A process ended with statu
       ("exitcode  : ", r"exitcode  : (?<what>-?\d+) \(pid: (?<pid>\d+)"),
       ("srun: error: ", r"srun: error: (?<host>[^\s:]+): tasks? (?<tasks>[\d,-]+): (?:Exited with exit code )?(?<what>[\w ]*\w)"),
       ("exited on signal", r"rank (?<rank>\d+) with PID \d+ on node (?<host>\S+) exited on (?<what>signal \d+)"),
-      // Open MPI 5 wraps that line.
-      ("signal 9 (Killed)", r"^(?:on )?(?<what>signal 9)"), ("(Segmentation fault).", r"^(?:on )?(?<what>signal 11)"),
-      ("noticed that process rank", r"rank (?<rank>\d+) with PID \d+ on node (?<host>\S+)"),
-      ("has exited due to process rank", r"rank (?<rank>\d+) with PID"),
+      ("noticed that process rank", OF_OPEN_MPI), ("has exited due to process rank", OF_OPEN_MPI),
       ("Exit code:    ", r"Exit code: +(?<what>\d+)"),
       // Hydra reports signal 9 also when it has killed the ranks itself.
       ("TERMINATED WITH THE EXIT STRING", r"\((?<what>signal (?:[1-8]|\d\d))\)"),
       ("KILLED BY SIGNAL: ", r"KILLED BY (?<what>SIGNAL: \d+)"), ("EXIT CODE: ", r"= +EXIT CODE: (?<what>\d+)"),
-      ("died from signal", r"(?<host>[\w.-]+): rank (?<rank>\d+) died from (?<what>signal \d+)"),
-      ("exited with code", r"(?<host>[\w.-]+): rank (?<rank>\d+) exited with code (?<what>[1-9]\d*)"),
+      ("died from signal", r"(?:^|(?<host>[\w.-]+): )rank (?<rank>\d+) died from (?<what>signal \d+)"),
+      ("exited with code", r"(?:^|(?<host>[\w.-]+): )rank (?<rank>\d+) exited with code (?<what>[1-9]\d*)"),
       ("terminated with ", r"process (?<local>\d+) terminated with (?:signal|exit code) (?<what>[1-9S]\w*)"),
       ("exits with return code = ", r"= (?<what>-?[1-9]\d*)"),
-      ("terminated with code", r"\[rank: (?<rank>\d+)\] Child process with PID \d+ terminated with code (?<what>-?\d+)"),
+      ("terminated with code", r"Child process with PID \d+ terminated with code (?<what>-?\d+)"),
       ("is killed by signal", r"DataLoader worker .* signal: (?<what>[\w ]*\w)"), ("died with <Signals.", r"Signals\.(?<what>\w+)"),
       ("] Signal: ", r"Signal: (?<what>[\w ]*\w) \("), ("Caught signal ", r"Caught (?<what>signal (?:[4678]|11)) \("),
       ("Fatal Python error: ", r"error: (?<what>Segmentation fault|Bus error|Illegal instruction|Aborted|Floating.point exception)"),
@@ -109,15 +114,24 @@ pub const LOST_PEER: Fault = fault(Victim, "lost-peer", "A rank lost a peer.", "
       ("Broken pipe", r"c10d|TCPStore|gloo|NCCL|(?:Runtime|Dist\w+)Error"), ("ailed to recv, got 0 bytes", ""),
       ("Connection was likely closed", ""), ("RendezvousConnectionError", ""), ("RendezvousClosedError", ""),
       ("DistNetworkError", ""), ("ActorDiedError", ""), ("Endpoint timeout", ""),
-      ("peer process has unexpectedly disconnected", "")]);
+      ("peer process has unexpectedly disconnected", ""), ("Horovod has been shut down", ""),
+      ("service detected fatal errors", ""),
+      // What MPICH says of a call whose peer is gone. Those that start with `In` are MPI_Init's, which has none yet.
+      ("Fatal error in ", r"(?:on node (?<rank>\d+) .*)?Fatal error in (?:P?MPI|internal)_(?:[^I]|I[^n])\w*: (?:Other MPI error|Unknown error class)")]);
 
 #[rustfmt::skip]
 pub const ENDING: Fault = fault(Ending, "ending", "The job failed.", "",
     &[("ChildFailedError", r"ChildFailedError:"), ("Root Cause (first observed", ""), ("Job step aborted", ""),
       ("BAD TERMINATION OF ONE", ""), ("Primary job  terminated normally", ""), ("exited with non-zero status", ""),
-      ("ssh exited with exit code", ""), ("Force Terminated", "srun"), ("srun: Terminating ", ""), ("launch failed: ", "srun"),
+      ("ssh exited with exit code", r"(?:(?<host>[^\s:]+): )?ssh exited"), ("Force Terminated", "srun"), ("launch failed: ", "srun"),
       ("ProcessRaisedException", ""), ("has lost communication with a remote daemon", ""), ("JOB NOT ENDING WITH SIGNALS", ""),
-      ("terminate called ", ""), ("command terminated with exit code", ""), ("Exited with exit code", "code [1-9]")]);
+      ("terminate called ", ""), ("command terminated with exit code", ""), ("Exited with exit code", "code [1-9]"),
+      (": Test failure ", r"pid \d+: Test")]);
+
+/// After this, srun kills the tasks that are left.
+#[rustfmt::skip]
+pub const SWEEP: Fault = fault(Ending, "sweep", "The launcher ended the job.", "",
+    &[("srun: Terminating ", ""), ("_step_signal: Terminating ", "")]);
 
 /// The last words of a program. Where a script runs it with no launcher, nothing else shows that it failed.
 #[rustfmt::skip]
@@ -127,6 +141,8 @@ pub const GAVE_UP: Fault = fault(Ending, "gave-up", "The program gave up.", "",
       // LAMMPS ends each of its errors so.
       ("Last command: ", "^Last command: "), ("Last input line: ", "^Last input line: "),
       ("panicked at ", "^thread 'main' .*panicked at"), ("double free or corruption", ""),
+      ("] Check failed: ", r"\bF\d{4} |: F "), ("goroutine ", r"^goroutine \d+ \[running\]:$"), ("ERROR: LoadError", "^ERROR"),
+      ("Execution halted", "^Execution halted$"), ("Exception in thread \"main\"", "^Exception"),
       ("error: unrecognized arguments: ", ""), ("error: the following arguments are required", ""),
       ("error: argument ", "error: argument -")]);
 
@@ -150,19 +166,19 @@ pub const SYMPTOMS: &[Fault] = &[
     TIMEOUT,
     ABORT,
     LOST_PEER,
-    fault(Crash, "mpi-error", "An MPI call failed: {}.", "Check the call's arguments on that rank.",
-        &[("*** An error occurred in MPI", r"occurred in (?<what>\w+)"),
-          ("Fatal error in ", r"(?:on node (?<rank>\d+) .*)?Fatal error in (?<what>(?:P?MPI|internal)_\w+: [^,]*)")]),
+    MPI_ERROR,
     fault(Crash, "assertion", "An assertion failed: {}.", "Correct what it names, or report it to the program's authors.",
         &[(": Assertion ", r": Assertion '(?<what>.*)' failed")]),
     // What NCCL and gloo say on every rank, whichever had the fault.
     fault(Victim, "library-error", "The library of collectives failed.", "",
         &[("NCCL error", "Error|exception|what"), ("ncclSystemError", ""), ("ncclInternalError", ""), ("ncclUnhandledCudaError", ""),
-          ("DistBackendError", "Error:"), ("DistStoreError", "Error:"), ("gloo/transport", "Error|what"), ("Test NCCL failure", "")]),
+          ("DistBackendError", "Error:"), ("DistStoreError", "Error:"), ("gloo/transport", "Error|what"), ("Test NCCL failure", ""),
+          ("operation nccl", r"NCCL operation \w+\(.* failed")]),
     CANCELLED,
     EXITED,
     EXCEPTION,
     ENDING,
+    SWEEP,
     GAVE_UP,
     LOST_REPORT,
 ];

@@ -2,7 +2,9 @@
 
 mod faults;
 mod hosts;
+mod launchers;
 mod waits;
+mod wording;
 
 use std::path::Path;
 

@@ -7,6 +7,8 @@ use super::symptoms::{ABORT, EXCEPTION, GAVE_UP, LOST_PEER, LOST_REPORT};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
     Progress,
+    /// The program has done all its work.
+    Success,
     Complaint,
     Neutral,
 }
@@ -27,6 +29,13 @@ const COMPLAINTS: [&str; 11] = [
     "critical",
 ];
 
+/// What Lightning, Transformers, Megatron, LAMMPS and GROMACS print only at a good end.
+const SUCCESSES: [&str; 5] =
+    ["Trainer.fit' stopped", "'train_runtime'", "[after training is done]", "Total wall time: ", "GROMACS reminds you"];
+
+/// A job's script may print these however its program has ended.
+const FAREWELLS: [&str; 3] = ["raining complete", "raining finished", "raining is done"];
+
 /// What launchers say of any failure.
 const BOILERPLATE: [&str; 8] = [
     "NOTE: invoking",
@@ -46,12 +55,19 @@ pub fn of(text: &str) -> Tone {
     }
 }
 
+fn is_among(words: &[&str], word: &str) -> bool {
+    words.iter().any(|other| other.eq_ignore_ascii_case(word))
+}
+
+pub fn is_complaint(word: &str) -> bool {
+    is_among(&COMPLAINTS, word) || word.ends_with("Error")
+}
+
 fn by_words(text: &str) -> Tone {
-    let is_among = |words: &[&str], word: &str| words.iter().any(|other| other.eq_ignore_ascii_case(word));
     let (mut counts, mut complains, mut after_counter) = (false, false, false);
     for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
         // The small word is also what a solver or a classifier measures.
-        if word != "error" && (is_among(&COMPLAINTS, word) || word.ends_with("Error")) {
+        if word != "error" && is_complaint(word) {
             return Tone::Complaint;
         }
         complains |= word == "error";
@@ -60,13 +76,10 @@ fn by_words(text: &str) -> Tone {
     }
     let is_row_of_numbers =
         || text.split_whitespace().try_fold(0, |count, field| field.parse::<f64>().map(|_| count + 1));
-    let is_end = || ["raining complete", "raining finished", "raining is done"].iter().any(|end| text.contains(end));
-    if counts
-        || text.contains("it/s")
-        || text.contains("s/it")
-        || is_row_of_numbers().is_ok_and(|count| count >= 3)
-        || is_end()
-    {
+    let has = |words: &[&str]| words.iter().any(|words| text.contains(words));
+    if has(&SUCCESSES) {
+        Tone::Success
+    } else if counts || has(&["it/s", "s/it"]) || has(&FAREWELLS) || is_row_of_numbers().is_ok_and(|count| count >= 3) {
         Tone::Progress
     } else if complains {
         Tone::Complaint
@@ -75,9 +88,19 @@ fn by_words(text: &str) -> Tone {
     }
 }
 
+/// The `4/99` of a progress bar, which is drawn once more when the program ends.
+pub fn count_of_bar(text: &str) -> Option<&str> {
+    text.rsplit_once("| ")?.1.split_once(" [").map(|(count, _)| count)
+}
+
+/// Whether the line says that the job's work is done, truly or not.
+pub fn is_farewell(text: &str) -> bool {
+    FAREWELLS.iter().chain(&SUCCESSES).any(|words| text.contains(words))
+}
+
 /// Whether the line calls itself a warning or less, whatever error it quotes.
-fn is_warning(body: &str) -> bool {
-    const MARKS: [&str; 11] = [
+pub fn is_warning(body: &str) -> bool {
+    const MARKS: &[&str] = &[
         "Warning:",
         "WARNING",
         "[WARN",
@@ -89,6 +112,12 @@ fn is_warning(body: &str) -> bool {
         "etrying",
         "will retry",
         "(ignored)",
+        "skipping",
+        "alling back",
+        // TensorFlow's and XLA's levels, and their probe for a GPU.
+        ": W ",
+        ": I ",
+        "failed call to cuInit",
     ];
     let after_level = body.strip_prefix('[').unwrap_or(body).strip_prefix(['W', 'I']);
     let is_glog = after_level.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
@@ -108,10 +137,12 @@ pub fn weight(fault: &Fault, text: &str, body: &str) -> Weight {
         // torchrun may start its workers again, and says that it will not only in its report.
         Role::Exit | Role::Ending if has(&["failed (exitcode", "terminate called", "DataLoader"]) => Weight::Death,
         Role::Exit | Role::Ending | Role::Scheduler | Role::Cancel => Weight::Final,
-        _ if *fault == ABORT || has(&["slurmstepd", "srun: "]) => Weight::Final,
+        _ if *fault == ABORT || has(&["slurmstepd", "srun: ", "CANCELLED AT ", " in StepId="]) => Weight::Final,
         Role::Crash if *fault != EXCEPTION => Weight::Death,
         // A rank also loses its peers when a healthy job ends.
-        _ if *fault == LOST_PEER && !has(&["Error", "exception", "what()"]) || is_warning(body) => Weight::Warning,
+        _ if *fault == LOST_PEER && !has(&["Error", "exception", "what()", "atal error"]) || is_warning(body) => {
+            Weight::Warning
+        }
         _ => Weight::Error,
     }
 }

@@ -16,6 +16,8 @@ pub struct Rules<M>(Vec<Rule<M>>);
 
 pub struct Match<'t, M> {
     pub meaning: M,
+    /// Those of the rule.
+    pub words: &'static str,
     captures: Option<Captures<'t>>,
 }
 
@@ -33,7 +35,7 @@ impl<M: Copy> Rules<M> {
     pub fn find<'t>(&self, text: &'t str) -> Option<Match<'t, M>> {
         self.0.iter().filter(|rule| text.contains(rule.words)).find_map(|rule| {
             let captures = if rule.pattern.is_empty() { None } else { Some(rule.regex().captures(text)?) };
-            Some(Match { meaning: rule.meaning, captures })
+            Some(Match { meaning: rule.meaning, words: rule.words, captures })
         })
     }
 

@@ -69,3 +69,40 @@ fn the_oom_killer_explains_a_kill() {
     assert_eq!(with_kernel_log(&torchrun(3, -9), "n2.dmesg", &killer(777)), "killed 3 n2");
     assert_eq!(with_kernel_log("", "n2.dmesg", &killer(777)), "none");
 }
+
+#[test]
+fn a_kernels_line_is_not_the_jobs_in_any_format() {
+    for prefix in
+        ["3,8,5123456789,-;", "<3>[ 5.456789] ", "kern  :err   : [ 5.456789] ", "2025-03-14T02:11:00,123456+00:00 "]
+    {
+        assert_eq!(
+            with_kernel_log("", "n2.dmesg", &format!("{prefix}nfs: error: Stale file handle\n")),
+            "none",
+            "{prefix}"
+        );
+    }
+    assert_eq!(with_kernel_log("", "n2.dmesg", "Out of memory: Killed process 777 (java)\n"), "none");
+}
+
+#[test]
+fn an_xid_that_the_job_outlived_is_not_its_cause() {
+    let bad_address = raises(3, "RuntimeError: CUDA error: an illegal memory access was encountered");
+    let earlier = syslog("Mar 14 01:30:00", "n2", OFF_THE_BUS);
+    assert_eq!(with_kernel_log(&bad_address, "messages", &earlier), "gpu-bad-address 3 n2");
+    let untimed =
+        format!("[  100.000000] {OFF_THE_BUS}\n[90100.000000] NVRM: Xid (PCI:0000:3b:00): 31, pid=103, MMU\n");
+    assert_eq!(with_kernel_log(&bad_address, "n2.dmesg", &untimed), "gpu-bad-address 3 n2");
+    let later = syslog("Mar 14 02:30:00", "n2", OFF_THE_BUS);
+    assert_eq!(with_kernel_log("Training complete\n", "messages", &later), "none");
+}
+
+#[test]
+fn a_fatal_xid_is_behind_a_crash_at_its_time_and_a_stall() {
+    let at = |time| syslog(time, "n2", OFF_THE_BUS);
+    assert_eq!(with_kernel_log(&torchrun(3, -11), "messages", &at("Mar 14 02:20:40")), "gpu-xid 3 n2 drain ?");
+    assert_eq!(with_kernel_log(&torchrun(3, -11), "messages", &at("Mar 14 02:11:00")), "signal 3 n2");
+    let limit = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-03-14T03:00:00 DUE TO TIME LIMIT ***\n";
+    assert_eq!(with_kernel_log(limit, "messages", &at("Mar 14 02:11:00")), "gpu-xid 3 n2 drain ?");
+    let busy = format!("2025-03-14 02:59:00 step 9 loss 2.1\n{limit}");
+    assert_eq!(with_kernel_log(&busy, "messages", &at("Mar 14 02:11:00")), "time-limit - -");
+}

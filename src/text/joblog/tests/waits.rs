@@ -95,3 +95,32 @@ fn the_rank_that_most_disagree_with_is_the_odd_one() {
     assert_is(&(start() + &says(0, 3)), "mismatched-collectives - -");
     assert_is(&(start() + &says(0, 3) + &says(3, 0) + &says(4, 3)), "mismatched-collectives 3 n2");
 }
+
+#[test]
+fn retries_drain_a_host_for_its_port_and_not_for_its_dead_rank() {
+    let both = retries(0, 2, "error 12") + &retries(5, 2, "error 12");
+    assert_is(&(start() + &torchrun(3, -6) + &both), "signal 3 n2");
+    let port = nccl(3, "a.cc:1 NCCL WARN NET/IB : mlx5_1:1 Got non-fatal async event: port error(10)");
+    assert_is(&(start() + &port + &retries(0, 2, "error 12")), "ib-port-down 3 n2 drain");
+}
+
+#[test]
+fn a_rank_whose_watchdog_is_stuck_is_the_late_one() {
+    let stuck = "[rank3]:[F314 02:30:00.1 a.cpp:1] [Rank 3] ProcessGroupNCCL's watchdog got stuck for 480 seconds\n";
+    assert_is(&(start() + &waiting(&[0, 1, 2, 4, 5]) + stuck), "hang 3 n2");
+}
+
+#[test]
+fn torchruns_report_tells_of_a_silent_last_rank() {
+    let closed = "W0314 02:20:47.3 7 api.py:897] Sending process 105 closing signal SIGTERM\n";
+    assert_is(&(waiting(&[0, 1, 2, 3, 4]) + closed + &torchrun(4, -6)), "hang 5 n3");
+}
+
+#[test]
+fn a_late_rank_outweighs_an_event_of_another_host() {
+    let log = start() + &waiting(&[0, 1, 2, 4, 5]);
+    for event in ["NVRM: Xid (PCI:0000:99:00): 119, Timeout", "mlx5_core 0000:5e:00.1 eth3: Link down"] {
+        let kernel = format!("Mar 14 02:11:00 n1 kernel: {event}\n");
+        assert_eq!(summary(&[("messages", &kernel), ("job.out", &log)]), "hang 3 n2");
+    }
+}
