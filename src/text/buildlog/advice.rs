@@ -72,6 +72,14 @@ pub fn for_symptom(symptom: &Symptom, setting: &Setting) -> Advice {
             format!("A program was linked, but cannot start: the loader does not find {name}."),
             format!("Add the directory of {name} to LD_LIBRARY_PATH, or {}.", system.pass("LDFLAGS", "-Wl,-rpath,DIR")),
         ),
+        Kind::OldLibrary => (
+            format!("A program of the build cannot start: {name} is too old, and lacks {detail}."),
+            "Load the module of the compiler that built it, or put a newer library first in LD_LIBRARY_PATH.".into(),
+        ),
+        Kind::ArgumentMismatch => (
+            "A Fortran routine is called with arguments of different types, which gfortran allowed before 10.".into(),
+            format!("{}.", capitalized(&system.pass("FFLAGS", "-fallow-argument-mismatch"))),
+        ),
         Kind::NotPic => (
             format!("{name} is not position-independent code, which this link needs."),
             format!("Rebuild it with {detail}, or link its shared library."),

@@ -184,7 +184,7 @@ pub fn of_complaint(log: &Log, error: &Complaint) -> Diagnosis {
 }
 
 pub fn of_interruption(log: &Log, interruption: &Interruption) -> Diagnosis {
-    Diagnosis::new(interruption.advice(log.system()), true, [&interruption.quote])
+    Diagnosis::new(interruption.advice(log.system()), interruption.explains(), [&interruption.quote])
 }
 
 /// A build system has said only that it failed.

@@ -85,6 +85,13 @@ const ROWS: &[((&str, &str), &str, &str)] = &[
         "nvcc'", r"No such file or directory: '([^']*nvcc)'"),
     (("This PyTorch does not know the GPU architecture {1}.", "Use a newer PyTorch, or set TORCH_CUDA_ARCH_LIST to one that it knows."),
         "Unknown CUDA arch", r"arch \(([^)]*)\)"),
+    (("PyTorch sees no GPU here, and so has no architecture to build for.", "Set TORCH_CUDA_ARCH_LIST, such as 9.0."),
+        "arch_list[-1] += ", ""),
+    (("The CUDA toolkit is {1}, but PyTorch was built with CUDA {2}.",
+      "Set CUDA_HOME to a toolkit of CUDA {2}, or install the PyTorch that is built for CUDA {1}."),
+        "torch was compiled with", r"CUDA version ([\d.]+) does not match .* compiled with ([\d.]*\d)"),
+    (("This Python belongs to the system, and pip does not install into it.", "Use a virtual environment: python3 -m venv DIR."),
+        "externally-managed-environment", ""),
     (("The host compiler, {1}, is outside the versions that this CUDA toolkit accepts.", "Set CC and CXX to one that it accepts, or use another toolkit."),
         "required version by CUDA", r"installed version of (\S+ \([^)]*\))"),
     (("setup.py imports {1}, which is not in the environment of the build. pip builds in an empty one of its own.",
@@ -110,11 +117,12 @@ pub fn advice(complaint: &Complaint) -> Advice {
         return (fill(found.meaning.0), fill(found.meaning.1));
     }
     let message = joined(evidence(complaint));
-    let place = regex!(r"^(?:CMake Error(?: (?:at|in) \S+(?: \(\w+\))?)?: |.*?(?:ERROR|==> Error):) *");
+    let place = regex!(r"^(?:CMake Error(?: (?:at|in) \S+(?: \(\w+\))?)?: |.*?(?:ERROR|==> Error):|error:) *");
     let (tool, more) = match complaint.system {
         System::CMake => ("CMake", "cmake -LH lists the project's options"),
         System::Meson => ("Meson", "meson-logs/meson-log.txt has the details"),
         System::Spack => ("Spack", "spack -d install shows more"),
+        System::Pip if message.starts_with("ERROR: ") => ("pip", "pip -v shows more"),
         System::Pip | System::Make | System::Autotools => ("The package's setup", "pip -v shows more"),
     };
     (format!("{tool} stopped: {}", place.replace(&message, "")), format!("Follow the message; {more}."))

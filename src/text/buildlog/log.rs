@@ -73,6 +73,7 @@ impl Log {
             if !self.configure.detailed {
                 self.make.configure_spoke();
             }
+            self.tools.give_way();
             self.went_on();
             return;
         }
@@ -92,9 +93,12 @@ impl Log {
             return;
         }
         if self.make.take(number, text) {
+            self.tools.give_way();
             self.went_on();
-        } else if !self.idle && !self.interruption.as_ref().is_some_and(Interruption::is_the_schedulers) {
-            self.interruption = Interruption::of(number, text).or(self.interruption.take());
+        } else if let Some(later) = Interruption::of(number, text).filter(|_| !self.idle)
+            && self.interruption.as_ref().is_none_or(|earlier| later.replaces(earlier))
+        {
+            self.interruption = Some(later);
         }
         if self.make.started {
             self.configure.leave();
@@ -144,7 +148,8 @@ impl Log {
             false => self.configure.finished() || self.tools.succeeded,
         };
         let was_typed = !self.make_command.is_empty();
-        self.interruption.as_ref().filter(|interruption| !is_over || was_typed || interruption.is_the_schedulers())
+        let counts = |report: &&Interruption| report.is_the_schedulers() || report.builder().is_some();
+        self.interruption.as_ref().filter(|report| !is_over || was_typed || counts(report))
     }
 
     /// The build system that the user ran.

@@ -47,7 +47,7 @@ pub struct Make {
     ended: bool,
     /// It was typed at a prompt with its output shown, so the next prompt marks its end.
     watched: bool,
-    /// A pipe, as through `head` or `grep`, may have dropped its end.
+    /// A pipe, as through `head` or `grep`, may have dropped its end, or its stderr went elsewhere.
     filtered: bool,
     /// Its last line was a step or a word of its own, and no message.
     calm: bool,
@@ -93,6 +93,7 @@ impl Make {
     pub fn watch(&mut self, command: &str) {
         let mut filters = command.split("||").flat_map(|pipeline| pipeline.split('|').skip(1));
         self.filtered = filters.any(|filter| !regex!(r"^&? *(?:tee|tail|cat|ts)\b").is_match(filter));
+        self.filtered |= command.replace("2>&1", "").contains("2>");
         let in_background = command.trim_end().ends_with('&');
         self.watched = !in_background && !command.replace("2>&1", "").contains('>');
     }
@@ -144,6 +145,7 @@ impl Make {
             self.message(symptom);
         } else {
             is_step = self.step(text);
+            self.calm &= is_step || !self.watched || !sounds_bad(text);
         }
         if text.starts_with("error: ")
             && self.stops.len() < KEPT
@@ -252,7 +254,7 @@ impl Make {
     /// Why a run that did not fail cannot be called a success.
     pub fn doubt(&self) -> Option<&'static str> {
         if self.filtered {
-            return Some("The output went through a pipe that may have dropped its end or its errors.");
+            return Some("A pipe or a redirection may have dropped the output's end or its errors.");
         }
         (!self.ended)
             .then_some("The log shows no error, and no end of the build either: it may be cut off or lack stderr.")
@@ -332,6 +334,13 @@ impl Make {
         };
         self.doubtful.iter().find(explains).unwrap_or(symptom)
     }
+}
+
+/// Whether a line that nothing here knows may be about a bad end.
+fn sounds_bad(text: &str) -> bool {
+    let word =
+        regex!(r"(?i)(?:^| )(?:error|fail|fatal|abort|kill|signal|denied|cannot|could not|exceeded|timed out|stopped)");
+    !text.contains("warning") && !text.contains(": note: ") && word.is_match(text)
 }
 
 /// The words that automake's silent rules print for a step.

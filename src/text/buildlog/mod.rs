@@ -100,7 +100,12 @@ impl Log {
     fn failure(&self, notes: &mut Vec<String>) -> Option<(&'static str, Diagnosis)> {
         let (complaint, interruption) = (self.tools.complaint.as_ref(), self.interruption());
         let of_complaint = |complaint: &Complaint| (complaint.system.name(), cause::of_complaint(self, complaint));
-        let interrupted = || Some((self.stage()?, cause::of_interruption(self, interruption?)));
+        let of_interruption = |report: &Interruption| {
+            let outer = self.stage()?;
+            let stage = report.builder().filter(|_| self.system() < System::Pip).unwrap_or(outer);
+            Some((stage, cause::of_interruption(self, report)))
+        };
+        let interrupted = || of_interruption(interruption?);
         if self.configure.failed() {
             return Some(("configure", cause::of_configure(self, notes)));
         }
@@ -114,7 +119,11 @@ impl Log {
             return from_outside.or_else(|| Some((self.make.name(), cause::of_make(self, &failure, notes))));
         }
         let unexplained = |(system, quote): &(System, Quote)| (system.name(), cause::of_silence(*system, quote));
-        complaint.map(of_complaint).or_else(interrupted).or_else(|| self.tools.failure.as_ref().map(unexplained))
+        (complaint.map(of_complaint))
+            .or_else(|| interrupted().filter(|_| interruption.is_some_and(Interruption::explains)))
+            .or_else(|| self.tools.last_error.as_ref().map(of_complaint))
+            .or_else(|| self.tools.failure.as_ref().map(unexplained))
+            .or_else(interrupted)
     }
 
     /// The stage that the log ends in.

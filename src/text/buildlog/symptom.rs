@@ -25,8 +25,10 @@ pub enum Kind {
     MissingDependency,
     MissingLibrary,
     NotLoadable,
+    OldLibrary,
     NotPic,
     MultipleDefinition,
+    ArgumentMismatch,
     Undeclared,
     Werror,
     CompileError,
@@ -53,6 +55,7 @@ impl Kind {
                 | MissingPackage
                 | WrongArchitecture
                 | MissingDependency
+                | OldLibrary
                 | Denied
                 | FailedTest
                 | Other
@@ -79,6 +82,10 @@ const RULES: &[(Kind, &str, &str)] = &[
     (Kind::Killed, "Killed", r"(?:^|: line \d+: +\d+ |unable to execute command: )Killed(?:$|  )"),
     (Kind::Killed, "LLVM ERROR: out of memory", ""),
     (Kind::Killed, "memory", r"^(?:([\w+]+): out of memory|virtual memory exhausted)"),
+    (Kind::Killed, "Memory allocation failure", "^ptxas"),
+    (Kind::Killed, "rror: out of memory", "(?i)^catastrophic"),
+    (Kind::Killed, "fork: ", "fork: (?:Resource temporarily unavailable|Cannot allocate memory)"),
+    (Kind::CompilerCrash, "died due to signal", r"('.*' died due to signal (?:[46]|11)\b.*)"),
     (Kind::CompilerCrash, "internal compiler error", "internal compiler error: (.*)"),
     (Kind::MissingAutotool, "is missing on your system", r"'(\S+)' is missing"),
     (Kind::MissingMacro, "possibly undefined macro", r"macro: (\w+)"),
@@ -106,6 +113,8 @@ const RULES: &[(Kind, &str, &str)] = &[
     (Kind::MissingDependency, "needed by", r"warning: (\S+), needed by (\S+), not found"),
     (Kind::MissingLibrary, "-l", r"(?:cannot find|unable to find library|library not found for) -l([^\s:]+)"),
     (Kind::NotLoadable, "error while loading", r"error while loading shared libraries: ([^\s:]+)"),
+    (Kind::OldLibrary, "not found (required by", r"(\S+): version '([^']+)' not found"),
+    (Kind::ArgumentMismatch, "mismatch between actual argument", "^Error: "),
     (Kind::NotPic, "recompile with -fPI", r"(\S+): relocation .* recompile with (-fPI[CE])"),
     (Kind::MultipleDefinition, "multiple definition of", r"multiple definition of '([^']+)"),
     (Kind::MultipleDefinition, "error: duplicate symbol", r"duplicate symbol: (.+)"),

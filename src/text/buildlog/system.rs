@@ -27,7 +27,11 @@ impl System {
     /// How to add `flags` to a variable such as CFLAGS, LDFLAGS or LIBS, as the start or the end of a sentence.
     pub fn pass(self, variable: &str, flags: &str) -> String {
         let links = ["LDFLAGS", "LIBS"].contains(&variable);
-        let language = |c, cxx| if variable == "CXXFLAGS" { cxx } else { c };
+        let (of_cmake, of_meson) = match variable {
+            "CXXFLAGS" => ("CXX", "cpp"),
+            "FFLAGS" => ("Fortran", "fortran"),
+            _ => ("C", "c"),
+        };
         let flags = if flags.contains(' ') { format!("\"{flags}\"") } else { flags.to_owned() };
         match self {
             Self::Autotools => format!("configure with {variable}={flags}"),
@@ -35,14 +39,8 @@ impl System {
                 format!("add {flags} to the Makefile's {}", if variable == "LIBS" { "link line" } else { variable })
             }
             Self::CMake if links => format!("add {flags} to CMAKE_EXE_LINKER_FLAGS and CMAKE_SHARED_LINKER_FLAGS"),
-            Self::CMake => format!("run cmake with -DCMAKE_{}_FLAGS={flags}", language("C", "CXX")),
-            Self::Meson => {
-                format!(
-                    "run meson configure -D{}_{}args={flags}",
-                    language("c", "cpp"),
-                    if links { "link_" } else { "" }
-                )
-            }
+            Self::CMake => format!("run cmake with -DCMAKE_{of_cmake}_FLAGS={flags}"),
+            Self::Meson => format!("run meson configure -D{of_meson}_{}args={flags}", if links { "link_" } else { "" }),
             Self::Pip => format!("set {}={flags} in the environment", if links { "LDFLAGS" } else { variable }),
             Self::Spack => format!("add {}={flags} to the spec", variable.to_lowercase().replace("libs", "ldlibs")),
         }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::symptom::Symptom;
 use super::system::System;
-use crate::text::log::{Quote, Rules};
+use crate::text::log::{Quote, Rules, groups, regex};
 
 /// The most lines of an error that are kept.
 const KEPT: usize = 80;
@@ -24,6 +24,8 @@ enum Says {
     Error,
     /// Only that it failed.
     Failed,
+    /// CMake goes on to write its files even after an error from here on.
+    Configured,
     Succeeded,
     /// It has installed what was asked for, whatever failed on the way.
     Installed,
@@ -39,7 +41,8 @@ const LINES: &[((System, Says), &str, &str)] = &[
     ((CMake, Succeeded), "-- Build files have been written to", ""),
     ((CMake, Compiler), "compiler identification is", r"^-- The \w+ compiler identification is (\w+ \d.*)"),
     ((CMake, Found), "-- Found ", r"^-- Found (\w+)"),
-    ((CMake, Working), "-- ", "^-- (?:The .* compiler|Detecting|Check for|Looking for|Performing Test|Configuring done)"),
+    ((CMake, Configured), "-- Configuring done", ""),
+    ((CMake, Working), "-- ", "^-- (?:The .* compiler|Detecting|Check for|Looking for|Performing Test)"),
     ((Meson, Error), "ERROR: ", r"^\S*meson(?:\.build|\.options|_options\.txt):\d+:\d+: ERROR: "),
     ((Meson, Working), "The Meson build system", ""),
     ((Meson, Package), "Project name: ", r"^Project name: (.*)"),
@@ -51,6 +54,8 @@ const LINES: &[((System, Says), &str, &str)] = &[
     ((Pip, Working), "running ", "^running (?:build|bdist_wheel|egg_info|install|develop|editable_wheel)"),
     ((Pip, Working), "ing ", r"^(?:Collecting \S|Preparing metadata|Building wheels for|Installing (?:build dep|collected))"),
     ((Pip, Error), "ERROR: ", "^ERROR: (?:Could not (?:find a version|install packages)|Cannot install|Package .* requires a different)"),
+    // The line at which PyTorch fails, with a bare IndexError, when it has no architecture to build for.
+    ((Pip, Error), "arch_list[-1] += ", ""),
     ((Pip, Failed), "error: ", "^error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure)"),
     ((Pip, Failed), "ERROR: ", "^ERROR: (?:Failed (?:building|to build)|Could not build wheels|Command errored out)"),
     ((Pip, Succeeded), "Successfully built ", "^Successfully built (?:[^0-9a-f]|[0-9a-f]{0,11}(?:[^0-9a-f]|$))"),
@@ -92,12 +97,17 @@ pub struct Tools {
     pub found: Vec<String>,
     /// The first error of CMake or Meson, or the last of Python's.
     pub complaint: Option<Complaint>,
+    /// The last error of Meson or pip in words that no row knows, unless they went on after it.
+    pub last_error: Option<Complaint>,
     /// The first line that says no more than that something failed.
     pub failure: Option<(System, Quote)>,
     /// The outermost has reported success, and done nothing since.
     pub succeeded: bool,
     /// All that failed before this line was made good.
     pub installed_at: Option<u64>,
+    is_generating: bool,
+    /// Spack has numbered a package that is not its last.
+    has_more_packages: bool,
     reading: Reading,
 }
 
@@ -128,6 +138,11 @@ impl Tools {
             self.reading = Reading::Traceback;
             return true;
         }
+        if let Some(system @ (Meson | Pip)) = self.system.filter(|_| !self.succeeded)
+            && (text.starts_with("ERROR: ") || text.starts_with("error: "))
+        {
+            self.last_error = Some(Complaint { system, lines: vec![Quote::new(number, text)] });
+        }
         let is_over = text.starts_with("-- ") || text.starts_with("Call Stack") || text.starts_with("[end of output");
         match (self.reading, &mut self.complaint) {
             (Reading::Traceback, _) => self.traceback(number, text),
@@ -151,11 +166,31 @@ impl Tools {
         self.reading = Reading::Output;
     }
 
+    /// Another build has begun. If pip has finished, it only installed what that one needs.
+    pub fn give_way(&mut self) {
+        if self.succeeded && self.installed_at.is_some() {
+            *self = Self::default();
+        }
+    }
+
     fn said(&mut self, system: System, says: Says, name: &str, quote: Quote) {
+        if system < Pip {
+            self.give_way();
+        }
         self.system = self.system.max(Some(system));
         self.leave();
+        if !matches!(says, Error | Failed) && self.failure.is_none() {
+            self.last_error = None;
+        }
+        if (system, says) == (Spack, Package) {
+            let count = groups(regex!(r"\[(\d+)/(\d+)\]$"), &quote.text);
+            self.has_more_packages = count.is_some_and(|[this, all]| this != all);
+        } else if (system, says) == (CMake, Error) && self.is_generating {
+            self.failure.get_or_insert_with(|| (system, quote.clone()));
+        }
         match says {
             Working => self.succeeded = false,
+            Configured => (self.succeeded, self.is_generating) = (false, true),
             Found if self.found.len() < 1000 => self.found.push(name.to_lowercase()),
             Found => {}
             // Those that are built after a failure are not what it is about.
@@ -173,11 +208,13 @@ impl Tools {
             Failed => self.failure = self.failure.take().or(Some((system, quote))),
             Succeeded => {
                 self.complaint.take_if(|complaint| complaint.system == system && self.failure.is_none());
-                self.succeeded = self.system == Some(system);
+                self.succeeded = self.system == Some(system) && !self.has_more_packages;
+                self.is_generating = false;
             }
             Installed if self.system == Some(system) => {
                 (self.complaint, self.failure, self.succeeded, self.installed_at) =
                     (None, None, true, Some(quote.line));
+                self.last_error = None;
             }
             Installed => {}
         }

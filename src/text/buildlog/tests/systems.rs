@@ -187,3 +187,73 @@ fn a_loaders_error_explains_a_vague_stop() {
     );
     assert_says(&log, "does not find libc++.so.1");
 }
+
+#[test]
+fn any_report_of_a_bad_end_is_a_failure() {
+    let built = "$ make\n  CC       a.o\n  CCLD     a\n";
+    for (end, words) in [
+        ("Illegal instruction (core dumped)", "signal: Illegal instruction"),
+        ("Hangup", "signal: Hangup"),
+        ("zsh: killed     make", "memory"),
+        ("zsh: segmentation fault  make", "signal: segmentation fault"),
+        ("srun: error: Node failure on n1", "cancelled"),
+        ("srun: error: n1: task 0: Exited with exit code 2", "status 2"),
+        ("Killed\nsrun: error: n1: task 0: Exited with exit code 2", "memory"),
+        ("#8 ERROR: process \"/bin/sh -c make\" did not complete successfully: exit code: 137", "memory"),
+    ] {
+        assert_says(&format!("{built}{end}\n$ \n"), words);
+    }
+    assert_ends(&format!("{built}the packaging step has failed\n$ \n"), "make", Outcome::Unknown);
+    assert_ends(&format!("{built}All done.\n$ \n"), "make", Outcome::Succeeded);
+    let without_stderr = "$ make 2>errors\nmake[1]: Entering directory '/b'\nmake[1]: Leaving directory '/b'\n$ \n";
+    assert_ends(without_stderr, "make", Outcome::Unknown);
+}
+
+#[test]
+fn the_success_of_one_stage_is_not_that_of_the_next() {
+    let (configured, installed) = ("config.status: creating Makefile\n", "Collecting a\nSuccessfully installed a-1\n");
+    for (first, rest, stage, outcome) in [
+        (configured, "b.sh: line 4: make: command not found", "make", Outcome::Failed),
+        (configured, "b.sh: line 4: 4242 Killed                  make -j", "make", Outcome::Failed),
+        (configured, "b.sh: line 4: tree: command not found", "configure", Outcome::Succeeded),
+        (installed, "checking for gcc... gcc", "configure", Outcome::Unknown),
+        (installed, "[ 10%] Building C object a.o", "make", Outcome::Unknown),
+        (installed, "-- Build files have been written to: /b", "cmake", Outcome::Succeeded),
+        ("==> Installing zlib-1.3-abc [1/3]\n", "[+] /opt/zlib", "spack", Outcome::Unknown),
+        (
+            "-- Configuring done\nCMake Error: no source\n",
+            "-- Build files have been written to: /b",
+            "cmake",
+            Outcome::Failed,
+        ),
+    ] {
+        assert_ends(&format!("{first}{rest}\n"), stage, outcome);
+    }
+}
+
+#[test]
+fn an_unknown_error_of_pip_or_meson_is_quoted() {
+    for (log, words) in [
+        ("$ pip install -r r\nERROR: Could not open requirements file", "pip stopped: Could not open"),
+        ("$ pip install a\nerror: externally-managed-environment", "virtual environment"),
+        ("running build_ext\nerror: no Rust compiler\nERROR: Failed building wheel for a", "stopped: no Rust compiler"),
+        ("running build_ext\n  arch_list[-1] += '+PTX'\nIndexError: list index out of range", "TORCH_CUDA_ARCH_LIST"),
+        ("The Meson build system\nERROR: Neither directory contains a build file", "Meson stopped: Neither"),
+    ] {
+        assert_says(log, words);
+    }
+    assert_ends("Collecting a\nERROR: pip's resolver is unsure\nSuccessfully installed a-1", "pip", Outcome::Succeeded);
+}
+
+#[test]
+fn a_tool_that_cannot_run_has_its_advice() {
+    for (message, words) in [
+        ("nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)", "compiler crashed"),
+        ("ptxas fatal   : Memory allocation failure", "Lower the -j"),
+        ("g++: fatal error: cannot execute 'cc1plus': vfork: Cannot allocate memory", "Lower the -j"),
+        ("gen: /lib64/libstdc++.so.6: version `GLIBCXX_3.4.29' not found (required by gen)", "lacks GLIBCXX_3.4.29"),
+        ("Error: Type mismatch between actual argument at (1) and actual argument at (2)", "-fallow-argument-mismatch"),
+    ] {
+        assert_says(&format!("{message}\nmake: *** [a.o] Error 1\n"), words);
+    }
+}
