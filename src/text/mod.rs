@@ -2,6 +2,6 @@
 
 pub mod buildlog;
 pub mod joblog;
-mod log;
+pub mod log;
 pub mod wildcard;
 pub mod xid;

@@ -78,11 +78,46 @@ fn errors_count_in_the_words_of_each_driver_that_reports_them() {
 }
 
 #[test]
+fn a_healthy_log_passes_in_any_of_its_forms() {
+    let node = Node::new();
+    for before in [
+        "6,1,2,-;",
+        "6,1,2,-,caller=T1;",
+        "[    5.120000] ",
+        "[  +0.000004] ",
+        "<6>[    5.120000] ",
+        "kern  :info  : [    5.120000] ",
+        "n1: [12345.120000] ",
+        "\x1b[32m[    5.120000] \x1b[0m",
+        "[Sun Feb  2 16:24:18 2025] ",
+        "2025-02-23T16:24:18,120000+00:00 ",
+        "Feb 23 16:24:18 n1 kernel: ",
+        "2025-02-23T16:24:18.12+00:00 n1 kernel: ",
+        "ice 0000:5e:00.0 ",
+    ] {
+        node.0.write("saved", format!("a heading\n{before}eth0: renamed\n"));
+        node.host("--only kernel-log --kernel-log saved", 0).has("kernel-log", "pass", "2 lines");
+    }
+}
+
+#[test]
 fn a_file_that_is_no_log_is_no_pass() {
     let (node, flags) = (Node::new(), "--only kernel-log --kernel-log saved");
     node.without_gpus(flags).ran().fails(2, "saved: No such file");
-    node.0.write("saved", "\n");
-    node.host(flags, 3).has("kernel-log", "skip", "empty");
+    for empty in ["\n", "-- Logs begin at Mon 2025-06-02 -- \n-- No entries --\n"] {
+        node.0.write("saved", empty);
+        node.host(flags, 3).has("kernel-log", "skip", "empty");
+    }
+    for other in [
+        "dmesg: read kernel buffer failed: Operation not permitted",
+        "Jun  3 13:12:00 n1 sshd[7]: Accepted publickey",
+        "2025-06-03 13:12:00 step 1, CUDA kernel: gemm",
+        "[1717420000.123456] [n1:7:0] UCX WARN no device",
+        "0000:5e:00.0 Infiniband controller: Mellanox",
+    ] {
+        node.0.write("saved", other);
+        node.without_gpus(flags).ran().fails(2, "no line of it is the kernel's");
+    }
     node.0.write("saved", "\x01\x02\0\0\0\0");
     node.without_gpus(flags).ran().fails(2, "not text");
 }

@@ -101,6 +101,29 @@ fn each_layer_must_have_the_baselines_rate() {
 }
 
 #[test]
+fn a_total_that_meets_the_baseline_hides_no_bad_port() {
+    let good = node(&[(4, IB, UP, 200)]);
+    let mut saved = good.host(ONLY, 0);
+    let flags = format!("{ONLY} {}", good.baseline(&saved));
+    let uneven = || node(&[(3, IB, UP, 200), (2, IB, UP, 100)]);
+    uneven().host(&flags, 1).has("infiniband", "fail", "mlx5_3/1 runs at 100");
+    node(&[(3, IB, UP, 400), (1, IB, UP, 200)]).host(&flags, 1).has("infiniband", "fail", "mlx5_3/1 runs at 200");
+    node(&[(3, IB, UP, 400), (5, IB, DOWN, 10)]).host(&flags, 1).has("infiniband", "fail", "mlx5_3/1 is DOWN");
+    node(&[(4, IB, UP, 400), (1, IB, DOWN, 10)]).host(&flags, 0).has("infiniband", "pass", "");
+    // Version 0.1 saved the total alone, and passed such a node.
+    saved.0["result"]["checks"][0].as_object_mut().unwrap().remove("parts").unwrap();
+    uneven().host(&format!("{ONLY} {}", good.baseline(&saved)), 0).has("infiniband", "warn", "runs at 100");
+}
+
+#[test]
+fn a_spare_port_that_is_not_there_is_named() {
+    let (flags, words) = (format!("{ONLY} --spare-ports mlx5_0/1,mxl5_1,mlx5_0/2"), "names mxl5_1 and mlx5_0/2, which");
+    node(&[(2, IB, UP, 200)]).host(&flags, 0).has("infiniband", "warn", words);
+    node(&[(2, IB, DOWN, 10)]).host(&flags, 1).has("infiniband", "fail", words);
+    Node::new().host(&flags, 3).has("infiniband", "skip", "mxl5_1");
+}
+
+#[test]
 fn errors_count_by_their_rise_since_the_last_run() {
     let (node, flags) = (node(&[(2, IB, UP, 400)]), format!("{ONLY} --state state.json"));
     for counter in ["link_downed", "symbol_error", "excessive_buffer_overrun_errors"] {

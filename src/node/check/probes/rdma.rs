@@ -69,6 +69,10 @@ impl Port {
         self.state == "ACTIVE"
     }
 
+    fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.adapter == name
+    }
+
     fn is_like(&self, other: &Self) -> bool {
         (self.layer, &self.board) == (other.layer, &other.board)
     }
@@ -118,7 +122,7 @@ fn ports(adapter: &Path) -> Vec<Port> {
 
 pub fn probe(Site { settings, saved }: &Site) -> Result<Finding> {
     let all: Vec<Port> = adapters(settings.root()).iter().flat_map(|adapter| ports(adapter)).collect();
-    let is_spare = |port: &Port| settings.spare_ports.iter().any(|name| [&port.name, &port.adapter].contains(&name));
+    let is_spare = |port: &Port| settings.spare_ports.iter().any(|name| port.is_called(name));
     // Virtual functions count only where, as in a pod, there is nothing else.
     let only_virtual = all.iter().all(|port| port.is_virtual);
     let in_use = |port: &&Port| !port.for_management && !is_spare(port) && (only_virtual || !port.is_virtual);
@@ -127,18 +131,29 @@ pub fn probe(Site { settings, saved }: &Site) -> Result<Finding> {
 
     let mut findings = match saved {
         Some(saved) => against_baseline(&all, &used, saved),
-        None => [not_active(&used, all.iter().any(|port| port.for_management)), slow(&active)].concat(),
+        None => [not_active(&all, &used), slow(&active, Fail)].concat(),
     };
     let counters = errors(&active, &settings.state, &mut findings);
     findings.push(match active.len() {
         0 if findings.is_empty() => Skip.because("no InfiniBand port is in use"),
         count => Pass.because(format!("{} active", counted(count, "port"))),
     });
+    findings.extend(unknown_spares(&settings.spare_ports, &all, &findings));
     let parts = [Layer::InfiniBand, Layer::Ethernet].map(|layer| (layer.name().to_owned(), rate(&used, layer)));
     let total = parts.iter().map(|(_, rate)| rate).sum();
     let expected = saved.and_then(|saved| saved.figure).map(|total| format!(">= {total}"));
     let finding = Finding::joined(findings).expect("there is one").figure(total, "Gb/s").expecting(expected);
     Ok(Finding { parts: parts.into(), counters, ..finding })
+}
+
+/// A name that fits no port is mistyped, or its adapter is gone. It takes the row's grade, so that it is always shown.
+fn unknown_spares(names: &[String], all: &[Port], findings: &[Finding]) -> Option<Finding> {
+    let is_unknown = |name: &&str| !all.iter().any(|port| port.is_called(name));
+    let unknown = Vec::from_iter(names.iter().map(String::as_str).filter(is_unknown));
+    let worst = findings.iter().map(|finding| finding.status).max()?;
+    let grade = if worst == Pass { Warn } else { worst };
+    (!unknown.is_empty())
+        .then(|| grade.because(format!("--spare-ports names {}, which is not here", unknown.join(" and "))))
 }
 
 /// That of the active ports of a layer.
@@ -165,7 +180,8 @@ fn fabric(ports: &[&Port], layer: Layer) -> Option<(usize, usize)> {
 }
 
 /// Spare ports are common, so without a baseline those that are down fail only if they are the node's fabric.
-fn not_active(ports: &[&Port], beside_management: bool) -> Vec<Finding> {
+fn not_active(all: &[Port], ports: &[&Port]) -> Vec<Finding> {
+    let beside_management = all.iter().any(|port| port.for_management);
     let of =
         |layer, active| Vec::from_iter(ports.iter().filter(|port| port.layer == layer && port.is_active() == active));
     let (infiniband_up, infiniband_down) = (of(Layer::InfiniBand, true), of(Layer::InfiniBand, false));
@@ -196,20 +212,22 @@ fn not_active(ports: &[&Port], beside_management: bool) -> Vec<Finding> {
     findings
 }
 
-fn slow(active: &[&Port]) -> Vec<Finding> {
+fn slow(active: &[&Port], grade: Grade) -> Vec<Finding> {
     let finding = |port: &&Port| {
         let best = active.iter().filter(|other| other.is_like(port)).map(|other| other.gbit_per_s).fold(0.0, f64::max);
         let rate = port.gbit_per_s;
-        (rate < best).then(|| Fail.because(format!("{} runs at {rate} Gb/s, and its like at {best}", port.name)))
+        (rate < best).then(|| grade.because(format!("{} runs at {rate} Gb/s, and its like at {best}", port.name)))
     };
     active.iter().filter_map(finding).collect()
 }
 
-/// Each layer must have the baseline's rate. What was down or slow there too is by design.
+/// Each layer must have the baseline's rate, and what was down there too is by design. A total hides no slow port.
 fn against_baseline(all: &[Port], used: &[&Port], saved: &Saved) -> Vec<Finding> {
     let mut short: BTreeMap<Layer, String> = BTreeMap::new();
+    let (mut has_more, mut if_slow) = (false, Fail);
     for layer in [Layer::InfiniBand, Layer::Ethernet] {
         let now = rate(used, layer);
+        has_more |= saved.parts.get(layer.name()).is_some_and(|&expected| now > expected);
         if let Some(&expected) = saved.parts.get(layer.name()).filter(|&&expected| now < expected) {
             short.insert(layer, format!("{} has {now} Gb/s where the baseline has {expected}", layer.name()));
         }
@@ -226,11 +244,18 @@ fn against_baseline(all: &[Port], used: &[&Port], saved: &Saved) -> Vec<Finding>
             short.extend([(Layer::InfiniBand, reason), (Layer::Ethernet, String::new())]);
         } else if down > down_there && expected > 0.0 {
             short.insert(Layer::InfiniBand, format!("the baseline has {} down", counted(down_there, "port")));
+        } else if now == expected {
+            // That version passed ports of unequal rates, so the good node may have had this very one.
+            if_slow = Warn;
         }
     }
-    let (active, idle): (Vec<&Port>, Vec<&Port>) =
-        used.iter().filter(|port| short.contains_key(&port.layer)).partition(|port| port.is_active());
-    let mut findings: Vec<Finding> = idle.iter().map(|port| state_of(port, Fail)).chain(slow(&active)).collect();
+    let (active, idle): (Vec<&Port>, Vec<&Port>) = used.iter().partition(|port| port.is_active());
+    let lacking = idle.iter().filter(|port| short.contains_key(&port.layer));
+    let mut findings: Vec<Finding> = lacking.map(|port| state_of(port, Fail)).chain(slow(&active, if_slow)).collect();
+    if has_more && short.is_empty() {
+        // The baseline is of a lesser node, so it does not tell which of these ports are spares.
+        findings.extend(not_active(all, used).into_iter().filter(|finding| finding.status == Fail));
+    }
     findings.extend(short.values().filter(|reason| !reason.is_empty()).map(|reason| Fail.because(reason)));
     findings
 }

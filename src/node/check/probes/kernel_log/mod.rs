@@ -35,12 +35,15 @@ pub enum KernelLog {
 
 /// All of a saved kmsg, dmesg or syslog counts, whatever its age.
 pub fn read_saved(path: &Path) -> Result<KernelLog> {
+    const SAVE: &str = "save the log with `dmesg` or `journalctl -k`";
     let read = || {
         let mut digest = Digest::default();
         digest.read(&mut input::text(Box::new(input::open(path)?))?, None)?;
         // A crash leaves NULs in a syslog too, so what was found in spite of them stands.
         if digest.starts_as_binary && digest.faults.is_empty() {
-            bail!("it is not text"; "save the log with `dmesg` or `journalctl -k`");
+            bail!("it is not text"; "{SAVE}");
+        } else if digest.lines > 0 && !digest.has_kernel_line && digest.faults.is_empty() {
+            bail!("no line of it is the kernel's"; "{SAVE}");
         }
         Ok(KernelLog::Saved(Box::new(digest.finding())))
     };
@@ -118,6 +121,7 @@ struct Digest {
     faults: BTreeMap<String, Seen>,
     lines: usize,
     starts_as_binary: bool,
+    has_kernel_line: bool,
     /// The address in the latest of the driver's lines that had one.
     nearby: Option<String>,
 }
@@ -127,7 +131,9 @@ impl Digest {
         let triggers: Vec<Finder> = rules::trigger_words().into_iter().map(Finder::new).collect();
         Blocks::default().each(text, &mut |block| {
             self.starts_as_binary |= self.lines == 0 && memchr(0, &block[..block.len().min(512)]).is_some();
-            self.lines += block.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).count();
+            let lines = || block.split(|&byte| byte == b'\n').filter(|line| !rules::is_blank(line));
+            self.lines += lines().count();
+            self.has_kernel_line = self.has_kernel_line || lines().any(rules::is_of_kernel);
             for line in lines_with(&triggers, block) {
                 // A log that was pasted from a ticket has no-break spaces.
                 self.take(&String::from_utf8_lossy(line).replace('\u{a0}', " "), window);

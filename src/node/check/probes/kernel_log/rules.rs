@@ -1,5 +1,6 @@
 //! What a line of the kernel log says of the hardware.
 
+use crate::text::log::{plain, regex};
 use crate::text::xid::{Class, Event, pci_address};
 use Class::{Application, Fatal, Suspect};
 
@@ -78,6 +79,27 @@ pub fn trigger_words() -> Vec<&'static str> {
     words.sort();
     words.dedup();
     words
+}
+
+/// Whether the line is empty, or a remark of journalctl's own such as `-- No entries --`.
+pub fn is_blank(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    line.is_empty() || line.starts_with(b"-- ") && line.ends_with(b" --")
+}
+
+/// Whether the line shows that it is from a kernel's log, by its prefix or, where that was left off, by its driver.
+pub fn is_of_kernel(line: &[u8]) -> bool {
+    let form = regex!(
+        r#"(?x)
+          ^\d+,\d+,\d+,[-+c][,;]                                   # kmsg
+        | (?:^|[>:]\ *)\[\ *\+?\d{1,9}\.\d{6}[\]\ ]                # dmesg, also behind a level or a host
+        | (?:^|[>:]\ *)\[\S+\ \S+\ +\d+\ \d\d:\d\d:\d\d\ \d{4}\]   # dmesg -T
+        | ^[\d-]{10}T[\d:]{8},\d{6}[+-]                            # dmesg --time-format iso
+        | \d\d:\d\d:\d\d\S*\ (?:\S+\ ){0,2}kernel[:\ ]             # syslog and journalctl
+        | "_TRANSPORT"\ ?:\ ?"kernel"
+        | ^(?:Linux\ version\ \d | NVRM:\  | EDAC\  | nvme\ nvme\d | [\w-]+\ \w{4}:\w\w:\w\w\.\d[:\ ])"#
+    );
+    form.is_match(&plain(&String::from_utf8_lossy(line)))
 }
 
 /// Such as `nvme0` or `nvme1n1`.
