@@ -273,7 +273,7 @@ const FAULTS: &[Fault] = &[
     fault(Reason, "not-started", "The launcher could not start the job: {}.", "Correct what the job asks for.",
         &[("error: Unable to ", r"(?:srun|salloc): error: Unable to (?:allocate resources|create step[^:]*): (?<what>.*)"),
           ("job submission failed", r"submission failed: (?<what>.*)"), ("not enough slots available", "(?<what>not enough slots)"),
-          (" failed on node ", r"Task launch for \S+ failed on node (?<host>[^\s:]+): (?<what>.*)"),
+          ("Task launch for ", r"Task launch for \S+ failed on node (?<host>[^\s:]+): (?<what>.*)"),
           ("was unable to reliably start", "(?<what>unable to reliably start one or more daemons)"),
           ("daemon has unexpectedly failed", "(?<what>daemon has unexpectedly failed after launch)"),
           ("pyxis: container start failed", "(?<what>container start failed)")]),

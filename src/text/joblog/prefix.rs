@@ -141,6 +141,9 @@ fn bracketed<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
         let (rank, rest) = number(name.split_once("],")?.1)?;
         (who.host, who.task) = (host_name(inside), Some(rank));
         return rest.strip_prefix(']');
+    } else if let Some((_, host)) = inside.strip_prefix("proxy:").and_then(|proxy| proxy.split_once('@')) {
+        // Hydra's daemon: `[proxy:0:1@host]`
+        who.host = host_name(host);
     } else if let Some((host, pid)) = host_and_pid(inside) {
         (who.host, who.pid) = (host_name(host), Some(pid));
     } else if !is_time(inside) {

@@ -14,13 +14,10 @@ pub const WORDS: [&str; 2] = [HEADER, "  File \""];
 const PATIENCE: u64 = 2000;
 
 /// Python goes on after the tracebacks that these lines announce.
-const SURVIVED: [&str; 5] = [
-    "Exception ignored",
-    "Exception in thread ",
-    "--- Logging error ---",
-    "Error in atexit",
-    "Error waiting on exit barrier",
-];
+const SURVIVED: [&str; 4] = ["Exception ignored", "Exception in thread", "--- Logging error ---", "Error in atexit"];
+
+/// So does torchrun, which waits here only once its workers have succeeded.
+const EXIT_BARRIER: &str = "Error waiting on exit barrier";
 
 /// An exception that nothing caught has come up through one of these frames.
 const OUTERMOST_FRAMES: [&str; 3] = [", in <module>", ", in _run_module_as_main", ", in _bootstrap"];
@@ -69,7 +66,7 @@ struct Traceback {
 impl Tracebacks {
     pub fn take<'t>(&mut self, number: u64, line: &Line<'t>) -> Part<'t> {
         let body = line.body;
-        if SURVIVED.iter().any(|start| body.contains(start)) {
+        if SURVIVED.iter().any(|start| body.starts_with(start)) || body.contains(EXIT_BARRIER) {
             self.excuse = Some(number);
         } else if body.contains("WARNING") {
             self.warning = Some(number);

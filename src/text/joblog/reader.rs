@@ -272,24 +272,23 @@ impl<'a> Reader<'a> {
             }
             None if triggered && hang::WORDS.iter().any(|words| text.contains(words)) => self.more_of_wait(line),
             None => match tone::of(line.body) {
-                Tone::Progress => self.advance(1, line),
-                Tone::Success => self.advance(SURVIVAL, line),
+                tone @ (Tone::Progress | Tone::Farewell | Tone::Success) => self.advance(tone, line),
                 Tone::Complaint => self.complain(number, text, line),
                 Tone::Neutral => {}
             },
         }
     }
 
-    fn advance(&mut self, lines: u64, line: &Line) {
+    fn advance(&mut self, tone: Tone, line: &Line) {
         let count = tone::count_of_bar(line.body);
         // wandb sums up the steps so far, also of a run that has crashed.
         if line.who.label.as_deref() == Some("wandb") || count.is_some_and(|count| count == self.last_count) {
             return;
         }
         count.unwrap_or_default().clone_into(&mut self.last_count);
-        self.progress += lines;
+        self.progress += if tone == Tone::Success { SURVIVAL } else { 1 };
         self.last_progress = self.last_time;
-        self.has_farewell = tone::is_farewell(line.body);
+        self.has_farewell = tone != Tone::Progress;
     }
 
     fn finding(&self, fault: &'static Fault, number: u64, text: &str, line: &Line) -> Finding {

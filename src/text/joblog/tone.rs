@@ -9,6 +9,8 @@ pub enum Tone {
     Progress,
     /// The program has done all its work.
     Success,
+    /// So the line says, truly or not.
+    Farewell,
     Complaint,
     Neutral,
 }
@@ -29,9 +31,9 @@ const COMPLAINTS: [&str; 11] = [
     "critical",
 ];
 
-/// What Lightning, Transformers, Megatron, LAMMPS and GROMACS print only at a good end.
-const SUCCESSES: [&str; 5] =
-    ["Trainer.fit' stopped", "'train_runtime'", "[after training is done]", "Total wall time: ", "GROMACS reminds you"];
+/// What Lightning, Megatron, LAMMPS and GROMACS print only at a good end.
+const SUCCESSES: [&str; 4] =
+    ["Trainer.fit' stopped", "[after training is done]", "Total wall time: ", "GROMACS reminds you"];
 
 /// A job's script may print these however its program has ended.
 const FAREWELLS: [&str; 3] = ["raining complete", "raining finished", "raining is done"];
@@ -77,10 +79,12 @@ fn by_words(text: &str) -> Tone {
     let is_row_of_numbers =
         || text.split_whitespace().try_fold(0, |count, field| field.parse::<f64>().map(|_| count + 1));
     let has = |words: &[&str]| words.iter().any(|words| text.contains(words));
-    if has(&SUCCESSES) {
-        Tone::Success
-    } else if counts || has(&["it/s", "s/it"]) || has(&FAREWELLS) || is_row_of_numbers().is_ok_and(|count| count >= 3) {
+    if counts || has(&["it/s", "s/it"]) || is_row_of_numbers().is_ok_and(|count| count >= 3) {
         Tone::Progress
+    } else if has(&SUCCESSES) {
+        Tone::Success
+    } else if has(&FAREWELLS) {
+        Tone::Farewell
     } else if complains {
         Tone::Complaint
     } else {
@@ -91,11 +95,6 @@ fn by_words(text: &str) -> Tone {
 /// The `4/99` of a progress bar, which is drawn once more when the program ends.
 pub fn count_of_bar(text: &str) -> Option<&str> {
     text.rsplit_once("| ")?.1.split_once(" [").map(|(count, _)| count)
-}
-
-/// Whether the line says that the job's work is done, truly or not.
-pub fn is_farewell(text: &str) -> bool {
-    FAREWELLS.iter().chain(&SUCCESSES).any(|words| text.contains(words))
 }
 
 /// Whether the line calls itself a warning or less, whatever error it quotes.

@@ -40,6 +40,7 @@ fn each_launchers_own_words_name_the_culprit() {
             "ORTE was unable to reliably start one or more daemons.\nThis usually is caused by:".into(),
             "not-started - -",
         ),
+        ("[proxy:0:1@n2] HYDU_create_process (a.c:73): execvp error on file ./a".into(), "missing-program - n2"),
         (torchrun(3, 1) + recorded, "exception 3 n2"),
         (prefixed("2025-03-14T02:10:10.1Z stderr F ", &raises(3, "KeyError: 1")), "exception 3 -"),
         (prefixed("worker-1  | ", &raises(3, "KeyError: 1")), "exception 3 -"),
