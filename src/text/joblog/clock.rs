@@ -22,7 +22,8 @@ impl Time {
             matches!(bytes, [b' ' | b'T' | b'_', _, _, b':', _, _, b':', _, _])
                 && [1, 2, 4, 5, 7, 8].iter().all(|&at| bytes[at].is_ascii_digit())
         };
-        let at = text.as_bytes().windows(" 05:33:41".len()).position(is_clock)?;
+        let mut starts = memchr::memchr_iter(b':', text.as_bytes()).filter_map(|colon| colon.checked_sub(" 05".len()));
+        let at = starts.find(|&at| text.as_bytes().get(at..at + " 05:33:41".len()).is_some_and(is_clock))?;
         let field = |offset: usize| text[at + offset..][..2].parse::<i64>().ok();
         let seconds = field(1)? * HOUR + field(4)? * MINUTE + field(7)?;
 

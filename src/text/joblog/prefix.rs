@@ -53,7 +53,8 @@ const READERS: [Reader; 10] = [srun, bracketed, ray, nccl, syslog, kernel_level,
 const MOST_PREFIXES: usize = 6;
 
 /// Words that are the kernel's, however its log was saved.
-const OF_THE_KERNEL: [&str; 4] = ["NVRM: ", "SXid (", "ut of memory: Killed process", "mlx5_core 0000:"];
+const OF_THE_KERNEL: [&str; 2] = ["NVRM: ", "SXid ("];
+const KERNELS_STARTS: [&str; 3] = ["Out of memory: Killed", "Memory cgroup out of memory", "mlx5_core 0000:"];
 
 /// Words of DeepSpeed's launcher, of PALS and of nccl-tests, before which a label can only be a host.
 const AFTER_A_HOST: [&str; 5] =
@@ -71,7 +72,8 @@ impl<'t> Line<'t> {
             };
             line.body = rest.strip_prefix(' ').unwrap_or(rest);
         }
-        line.of_system |= OF_THE_KERNEL.iter().any(|words| line.body.contains(words));
+        line.of_system |= OF_THE_KERNEL.iter().any(|words| line.body.contains(words))
+            || KERNELS_STARTS.iter().any(|start| line.body.starts_with(start));
         let is_known =
             line.of_torch || line.of_system || line.who.pid.is_some() || line.body.starts_with("Traceback (");
         let is_of_launcher = || AFTER_A_HOST.iter().any(|words| line.body.contains(words));
@@ -203,7 +205,8 @@ fn syslog<'t>(line: &mut Line<'t>, text: &'t str) -> Option<&'t str> {
     let (host, rest) =
         name(rest.trim_start_matches(|c: char| c.is_ascii_digit() && rest.starts_with('.') || c == '.').trim_start())?;
     let (program, rest) = rest.strip_prefix(' ')?.split_once(": ")?;
-    if !["kernel", "systemd"].contains(&program) && !(program.ends_with(']') && name(program)?.1.starts_with('[')) {
+    let has_pid = program.ends_with(']') && name(program)?.1.starts_with('[');
+    if !has_pid && !["kernel", "systemd"].contains(&program) {
         return None;
     }
     (line.who.host, line.of_system) = (host_name(host), true);

@@ -38,6 +38,8 @@ pub enum Part<'t> {
 pub struct Exception<'t> {
     pub text: &'t str,
     pub survived: bool,
+    /// It seems to belong to a logger's warning.
+    pub is_logged: bool,
     /// A launcher repeats it.
     pub in_report: bool,
 }
@@ -74,7 +76,8 @@ impl Tracebacks {
         if let Some(margin) = body.find(HEADER) {
             let unfinished = self.open.get(&line.who).map_or(0, |earlier| earlier.unfinished) + 1;
             let survived = self.excuse.is_some_and(|excuse| excuse + 2 >= number);
-            let is_logged = self.warning == Some(number - 1) || tone::is_warning(&body[..margin]);
+            let is_logged =
+                margin == 0 && !line.of_torch && self.warning == Some(number - 1) || tone::is_warning(&body[..margin]);
             let in_report = body.starts_with(IN_REPORT);
             let margin = if in_report { 2 } else { margin };
             let traceback = Traceback { margin, last_line: number, unfinished, survived, is_logged, in_report };
@@ -85,15 +88,17 @@ impl Tracebacks {
         let Some(traceback) = self.open.get_mut(&line.who).filter(is_open) else {
             // An excerpt may start below the header.
             let is_uncaught = line.of_torch && is_exception(body, false);
-            let exception = Exception { text: body, survived: false, in_report: false };
+            let exception = Exception { text: body, survived: false, is_logged: false, in_report: false };
             return if is_uncaught { Part::Exception(exception) } else { Part::Other };
         };
         let inside = body.get(traceback.margin..).unwrap_or(body);
         let follows_frame = traceback.last_line + 1 == number;
         if let Some(text) = [inside, body].into_iter().find(|text| is_exception(text, follows_frame)) {
             traceback.unfinished -= 1;
-            let survived = traceback.survived || traceback.is_logged;
-            return Part::Exception(Exception { text, survived, in_report: traceback.in_report });
+            let Traceback { margin, survived, is_logged, in_report, .. } = *traceback;
+            // With the warning's level on each of its lines, there is no doubt.
+            let survived = survived || is_logged && margin > 0;
+            return Part::Exception(Exception { text, survived, is_logged, in_report });
         }
         // The package rich draws a box around the frames.
         let is_framed = body.starts_with(['│', '╰']);

@@ -235,6 +235,7 @@ impl<'a> Reader<'a> {
         if exception.in_report {
             finding.who = self.reports.subject(line);
         }
+        finding.inconclusive = exception.is_logged;
         let least = if line.of_torch { Weight::Death } else { Weight::Raised };
         finding.weight = if exception.survived { Weight::Warning } else { finding.weight.max(least) };
         self.keep(finding);

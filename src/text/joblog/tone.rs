@@ -57,7 +57,7 @@ pub fn of(text: &str) -> Tone {
     }
 }
 
-fn is_among(words: &[&str], word: &str) -> bool {
+pub fn is_among(words: &[&str], word: &str) -> bool {
     words.iter().any(|other| other.eq_ignore_ascii_case(word))
 }
 

@@ -5,7 +5,7 @@
 
 use super::faults::{Fault, Role};
 use super::prefix::Line;
-use super::tone;
+use super::tone::{self, is_among};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wording {
@@ -20,23 +20,32 @@ pub enum Wording {
 }
 
 /// Words with which a line speaks of another time, or of what might be.
-const ASIDES: &str = "if unless will would should could how why note tip hint help usage known example e.g sample prompt \
-                      generated previous previously earlier last prior resuming resumed restarting recovered checking \
-                      searching scanning looking watching grep echo simulated simulating injecting ignoring \
-                      excluding yesterday";
+#[rustfmt::skip]
+const ASIDES: &[&str] = &[
+    "if", "unless", "will", "would", "should", "could", "how", "why", "note", "tip", "hint", "help", "usage", "known",
+    "example", "e.g", "sample", "prompt", "generated", "previous", "previously", "earlier", "last", "prior",
+    "resuming", "resumed", "restarting", "recovered", "checking", "searching", "scanning", "looking", "watching",
+    "grep", "echo", "simulated", "simulating", "injecting", "ignoring", "excluding", "yesterday",
+];
 
 /// Words of a sentence. Launchers write sentences too, but the libraries that report a rank's own fault do not.
-const PROSE: &str = "i we you it this that is was were has had have can may when what with for about like such said says \
-                     saw hit got means";
+#[rustfmt::skip]
+const PROSE: &[&str] = &[
+    "i", "we", "you", "it", "this", "that", "is", "was", "were", "has", "had", "have", "can", "may", "when", "what",
+    "with", "for", "about", "like", "such", "said", "says", "saw", "hit", "got", "means",
+];
 
-const DENIALS: &str = "0 no none zero false without";
+const DENIALS: &[&str] = &["0", "no", "none", "zero", "false", "without"];
 
 /// What may stand between a fault's words and their denial, as in `errors found: 0`.
-const FILLERS: &str = "s count found detected encountered seen total";
+const FILLERS: &[&str] = &["s", "count", "found", "detected", "encountered", "seen", "total"];
 
 /// `words` are those of `fault`'s sign, which the line holds.
 pub fn of(fault: &Fault, line: &Line, words: &str) -> Wording {
     let (before, after) = line.body.split_once(words).unwrap_or(("", line.body));
+    // A message lands behind a progress bar that has left its line unfinished.
+    let before = ["it/s", "s/it"].iter().fold(before, |text, unit| text.rsplit(unit).next().unwrap_or(text));
+    let label = line.who.label.as_deref().filter(|_| line.body.starts_with(before));
     if is_denied(fault, before, after) || after.contains(" PASSED") {
         return Wording::Mention;
     }
@@ -44,9 +53,13 @@ pub fn of(fault: &Fault, line: &Line, words: &str) -> Wording {
     if ["NCCL WARN ", "Last error:", "what():", "\"error\",", "\"ERROR\","].iter().any(|mark| before.contains(mark)) {
         return Wording::Report;
     }
+    // Slurm writes into whatever line is open.
+    if before.contains("error: *** ") && quotation_marks(before).is_multiple_of(2) {
+        return Wording::Report;
+    }
     let mut is_quoted = false;
     // A first word and its colon may have been taken for a host.
-    for token in line.who.label.as_deref().into_iter().chain(before.split_whitespace()) {
+    for token in label.into_iter().chain(before.split_whitespace()) {
         let word = token.trim_matches(|c: char| !c.is_alphanumeric());
         is_quoted ^= quotation_marks(token) % 2 == 1;
         if ["#", ">"].contains(&token) || is_among(ASIDES, word) {
@@ -98,8 +111,4 @@ fn quotation_marks(token: &str) -> usize {
 
 fn parts(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|other| other.eq_ignore_ascii_case(word))
 }

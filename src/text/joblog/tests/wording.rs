@@ -35,6 +35,18 @@ fn a_fault_that_is_only_spoken_of_is_none() {
 }
 
 #[test]
+fn a_report_behind_an_unfinished_line_is_no_mention() {
+    let limit = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 1 DUE TO TIME LIMIT ***\n";
+    for start in ["Checking the data...", "Sanity Checking:  4%|# | 4/99 [00:01<00:10, 4.1it/s]"] {
+        assert_is(&format!("{start}{limit}"), "time-limit - -");
+    }
+    assert_is("sample:  4%|# | 4/99 [00:01<00:10, 4.1s/it]srun: error: n2: task 3: Killed\n", "killed 3 n2");
+    assert_is(&format!("Note: it ends in \"{limit}"), "none");
+    let trimmed = raises(3, "KeyError: 1").replace("<module>", "main");
+    assert_is(&format!("WARNING: the rate is high\n{trimmed}bye\n"), "exception 3 -");
+}
+
+#[test]
 fn words_alone_drain_no_host() {
     let exit = "srun: error: n2: task 3: Exited with exit code 1\nsrun: error: n1: task 0: Terminated\n";
     for report in [
@@ -61,7 +73,7 @@ fn what_a_healthy_job_prints_at_its_end_is_no_failure() {
         "2025-03-14 02:11:00.1: W a.cc:2] RESOURCE_EXHAUSTED: Out of memory\n".into(),
         nccl(1, "a.cc:1 NCCL WARN NET/IB : mlx5_2:1 Got async event : port error"),
         caught("[rank0]:W0314 02:11:00.1 7 convert_frame.py:1125] "),
-        "WARNING: the upload failed\n".to_owned() + &caught(""),
+        "WARNING: the upload failed\n".to_owned() + &caught("") + "all good\n",
         "Error waiting on exit barrier\n".to_owned()
             + &traceback("", "torch.distributed.DistStoreError: Socket Timeout"),
         traceback("", "torch.OutOfMemoryError: CUDA out of memory.")
