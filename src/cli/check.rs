@@ -187,8 +187,13 @@ fn plan(args: &Args) -> Result<Plan> {
     };
     let kept = |probe: &&Probe| !args.skip.iter().any(|skip| skip.covers(probe));
     let probes: Vec<&Probe> = PROBES.iter().filter(wanted).filter(kept).collect();
+    let is_skipped = |name| !probes.iter().any(|probe| probe.name == name);
     if probes.is_empty() {
         bail!("--skip leaves no probe to run");
+    } else if args.kernel_log.is_some() && is_skipped("kernel-log") {
+        bail!("--skip leaves out kernel-log, so the file of --kernel-log would not be judged");
+    } else if !args.mounts.is_empty() && is_skipped("disks") {
+        bail!("--skip leaves out disks, so --mounts would not be examined");
     }
     let settings = Settings {
         root: args.sysroot.clone().into(),

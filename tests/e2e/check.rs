@@ -111,6 +111,8 @@ fn flags_that_make_no_sense_are_refused() {
     run("check --only nvlinks").fails(2, "nvlink");
     run("check --only burn").fails(2, "add --burn");
     run("check --only mpi --skip host").fails(2, "no probe");
+    run("check --kernel-log saved --skip host").fails(2, "would not be judged");
+    run("check --mounts /data --skip disks").fails(2, "would not be examined");
     run("check --device cpu --expect-gpus 1").fails(2, "--device is cpu");
     run("check --sysroot /no/such/folder").fails(2, "not a folder");
 }

@@ -94,7 +94,7 @@ API nvmlDeviceGetRemappedRows(Device *device, unsigned *corrected, unsigned *unc
 API nvmlDeviceGetNvLinkState(Device *device, unsigned link, unsigned *up) {
   ENTER;
   *up = !(reading(device, "LINKS_DOWN", 0) >> link & 1);
-  return link < 4 ? SUCCESS : NOT_SUPPORTED;
+  return link < reading(device, "LINKS", 4) ? SUCCESS : NOT_SUPPORTED;
 }
 
 // FIELD_N is the field with that number, which link 1 alone has if each link has one.

@@ -185,9 +185,9 @@ impl Views {
             Ok(Cuda { version, gpus }) => {
                 let library = version.as_ref().map_or("NVML".to_owned(), |version| format!("CUDA {version}"));
                 let sees = format!("{library} sees {}", counted(gpus.len(), "GPU"));
-                let by = if self.visible.is_set() { " by CUDA_VISIBLE_DEVICES" } else { "" };
+                let among = if self.visible.is_set() { " of those in CUDA_VISIBLE_DEVICES" } else { "" };
                 return match gpus.len() < owed {
-                    true => Fail.because(format!("{sees}, and this process may use {owed}{by}")),
+                    true => Fail.because(format!("{sees}{among}, and this process may use {owed}")),
                     false => Pass.because(sees),
                 };
             }

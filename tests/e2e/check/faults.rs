@@ -191,7 +191,12 @@ fn links_that_may_be_so_by_design_fail_only_on_evidence() {
     node.gpus("GPUS=4 NVML_LINKS_DOWN=15", PASSIVE, 1).has("nvlink", "fail", "all 4 links are down");
     node.gpus("GPUS=4 NVML_LINKS_DOWN=3", PASSIVE, 1).has("nvlink", "fail", "down: 0, 1");
     node.gpus("GPUS=2 NVML_LINKS_DOWN=3 NAME=NVIDIA_A800-SXM4", PASSIVE, 0).has("nvlink", "warn", "");
-    node.gpus("GPUS=2 NVML_LINKS_DOWN=15 NAME=NVIDIA_H100_PCIe", PASSIVE, 0).has("nvlink", "skip", "");
+    let cut_down = "GPUS=2 NVML_LINKS=12 NAME=NVIDIA_A800-SXM4";
+    node.gpus(&format!("{cut_down} NVML_LINKS_DOWN=15"), PASSIVE, 0).has("nvlink", "warn", "8 links up");
+    node.gpus(&format!("{cut_down} NVML_LINKS_DOWN=31"), PASSIVE, 1).has("nvlink", "fail", "should have 8");
+    for card in ["H100_PCIe", "A800_40GB_Active", "A10G"] {
+        node.gpus(&format!("GPUS=2 NVML_LINKS_DOWN=15 NAME=NVIDIA_{card}"), PASSIVE, 0).has("nvlink", "skip", "");
+    }
     let flags = format!("{PASSIVE} {}", node.baseline(&node.gpus("", PASSIVE, 0)));
     node.gpus("NVML_LINKS_DOWN=15 NVML_LANES=8", &flags, 1).has("nvlink", "fail", "").has("pcie-width", "fail", "");
 

@@ -19,14 +19,23 @@ use crate::spelling::counted;
 /// No GPU has more.
 const MOST_NVLINKS: u32 = 36;
 /// Words in the names of cards whose NVLinks end in optional bridges, and so may rightly be down.
-const BRIDGED: [&str; 7] = ["PCIE", "NVL", "RTX", "QUADRO", "TITAN", "A30", "A40"];
+const BRIDGED: [&str; 8] = ["PCIE", "NVL", "RTX", "QUADRO", "TITAN", "A30", "A40", "ACTIVE"];
+/// The models that have no connector, whatever links their chip reports.
+const UNWIRED: [&str; 8] = ["A2", "A10", "A10G", "A16", "L4", "L20", "L40", "L40S"];
 /// The same for cards that are sold with links turned off, or on boards that leave some unwired.
 const PARTLY_WIRED: [&str; 5] = ["A800", "H800", "P100", "V100", "GH200"];
+/// Those of them whose boards all have the same number of links on.
+const CUT_DOWN: [&str; 2] = ["A800", "H800"];
+const LINKS_OF_CUT_DOWN: usize = 8;
 /// The ports that QEMU and VMware emulate say nothing of the real slot.
 const VIRTUAL_VENDORS: [&str; 2] = ["0x1b36", "0x15ad"];
 
 fn is_named(card: &Card, words: &[&str]) -> bool {
     words.iter().any(|word| card.name.to_uppercase().contains(word))
+}
+
+fn may_be_unlinked(card: &Card) -> bool {
+    is_named(card, &BRIDGED) || card.name.split(' ').any(|word| UNWIRED.contains(&word))
 }
 
 /// Whether all of a board's GPUs are joined alike, by NVLink.
@@ -165,8 +174,12 @@ pub fn nvlink(Reading { site, device, card }: &Reading) -> Answer {
     }
     let Nvlinks { up, down } = nvlinks(device)?;
     let (up, of_baseline) = (up.len(), site.saved_figure().map(|links| links as usize));
-    let of_board = card.nvlinks_of_siblings.filter(|_| !is_named(card, &BRIDGED)).map(|of_siblings| {
-        let wired = if is_named(card, &PARTLY_WIRED) { down.len().min(1) } else { up + down.len() };
+    let of_board = card.nvlinks_of_siblings.filter(|_| !may_be_unlinked(card)).map(|of_siblings| {
+        let wired = match up + down.len() {
+            LINKS_OF_CUT_DOWN.. if is_named(card, &CUT_DOWN) => LINKS_OF_CUT_DOWN,
+            _ if is_named(card, &PARTLY_WIRED) => down.len().min(1),
+            all => all,
+        };
         wired.max(of_siblings)
     });
     let expected = of_baseline.or(of_board);
