@@ -2,11 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use rayon::prelude::*;
-
 use super::{Array, Column, DType, Element, with_column, with_dtype};
 use crate::error::{Result, bail};
-use crate::process::require_memory;
+use crate::process::{parallel, require_memory};
 use crate::spelling::Float;
 
 /// Items converted at a time, so that each type needs one loop in and one out, not one for each pair.
@@ -90,7 +88,7 @@ impl Column {
 
     fn converted_to<T: Convert>(&self) -> Result<Vec<T>> {
         let mut items = bytemuck::zeroed_vec(self.len());
-        let misfit = items.par_chunks_mut(BLOCK).enumerate().find_map_first(|(block, items)| {
+        let misfits = parallel::map(items.chunks_mut(BLOCK).enumerate(), |(block, items)| {
             let start = block * BLOCK;
             for (offset, number) in self.numbers(start, items.len()).into_iter().enumerate() {
                 match T::from_number(number) {
@@ -100,7 +98,7 @@ impl Column {
             }
             None
         });
-        if let Some((position, number)) = misfit {
+        if let Some((position, number)) = misfits.into_iter().flatten().next() {
             bail!("item {position} is {number}, which {} cannot hold", T::DTYPE; "choose another --dtype, or leave it out");
         }
         Ok(items)

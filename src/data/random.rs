@@ -1,10 +1,10 @@
 //! Seeded data in which each item depends on its position alone, so threads can fill it in any order.
 
-use rayon::prelude::*;
+use bytemuck::{Zeroable, zeroed_vec};
 
 use super::Element;
 use crate::error::Result;
-use crate::process::require_memory;
+use crate::process::{parallel, require_memory};
 
 /// SplitMix64: a bijection whose output passes for random. The peers in tests/peers use the same.
 #[inline]
@@ -27,9 +27,19 @@ pub fn bytes(seed: u64, length: usize) -> Vec<u8> {
 }
 
 /// `item(0)` to `item(n - 1)`, or a quick refusal if they do not fit in memory.
-pub fn generate<T: Send>(n: usize, item: impl Fn(u64) -> T + Sync) -> Result<Vec<T>> {
+pub fn generate<T: Zeroable + Send>(n: usize, item: impl Fn(u64) -> T + Sync) -> Result<Vec<T>> {
     require_memory(n as u128 * size_of::<T>() as u128, format_args!("generating {n} items"))?;
-    Ok((0..n).into_par_iter().with_min_len(1 << 14).map(|position| item(position as u64)).collect())
+    let mut items = zeroed_vec(n);
+    fill(&mut items, item);
+    Ok(items)
+}
+
+/// The same into items that exist.
+pub fn fill<T: Send>(items: &mut [T], item: impl Fn(u64) -> T + Sync) {
+    const TASK: usize = 1 << 14;
+    parallel::each(items.chunks_mut(TASK).enumerate(), |(task, items)| {
+        items.iter_mut().zip((task * TASK) as u64..).for_each(|(place, position)| *place = item(position));
+    });
 }
 
 pub fn uniform<T: Element>(n: usize, seed: u64) -> Result<Vec<T>> {

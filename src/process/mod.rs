@@ -12,6 +12,7 @@ mod exit;
 pub mod library;
 mod limits;
 mod outlet;
+pub mod parallel;
 mod rescue;
 mod signals;
 mod threads;

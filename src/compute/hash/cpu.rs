@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::zeroed_vec;
 use hashbrown::{DefaultHashBuilder, HashTable};
-use rayon::prelude::*;
 
 use super::{Answers, Mode, Spec, Word};
-use crate::process;
+use crate::data::random;
+use crate::process::{self, parallel};
 
 /// With more, hashing the keys of other shards takes longer than inserting one's own.
 const MOST_SHARDS: usize = 32;
@@ -99,7 +99,7 @@ impl<W: Word> Table<W> {
     pub fn with_shards(spec: Spec, keys: &[W], values: &[W], shards: usize) -> Self {
         let router = Router { hasher: DefaultHashBuilder::default(), shards };
         let capacity = shard_capacity(keys.len(), shards, spec.load);
-        let shards = (0..shards).into_par_iter().map(|shard| {
+        let shards = parallel::map(0..shards, |shard| {
             let mut table = Shard::with_capacity(capacity);
             router.each_of(shard, keys, |rows, key, hash| {
                 let entry = table.entry(hash, |pair| pair.0 == key, |pair| router.hash(pair.0));
@@ -111,7 +111,7 @@ impl<W: Word> Table<W> {
             });
             table
         });
-        let mut table = Self { shards: shards.collect(), router, grouped: Vec::new(), counts: Vec::new() };
+        let mut table = Self { shards, router, grouped: Vec::new(), counts: Vec::new() };
         match spec.mode {
             Mode::Map => {}
             Mode::Compact => table.number_first_rows(keys.len()),
@@ -123,8 +123,10 @@ impl<W: Word> Table<W> {
     /// Replaces each key's first row with how many first rows come before it.
     fn number_first_rows(&mut self, rows: usize) {
         let firsts: Vec<AtomicU64> = (0..rows.div_ceil(64)).map(|_| AtomicU64::new(0)).collect();
-        self.shards.par_iter().flatten_iter().for_each(|&(_, row)| {
-            firsts[row.index() / 64].fetch_or(1 << (row.index() % 64), Relaxed);
+        parallel::each(&self.shards, |shard| {
+            for &(_, row) in shard {
+                firsts[row.index() / 64].fetch_or(1 << (row.index() % 64), Relaxed);
+            }
         });
         let mut total = 0;
         let with_rank = |marks: AtomicU64| {
@@ -133,17 +135,18 @@ impl<W: Word> Table<W> {
             (before, marks)
         };
         let ranks: Vec<(u64, u64)> = firsts.into_iter().map(with_rank).collect();
-        self.shards.par_iter_mut().flatten_iter().for_each(|(_, row)| {
-            let (before, marks) = ranks[row.index() / 64];
-            *row = W::cut(before + u64::from((marks & ((1 << (row.index() % 64)) - 1)).count_ones()));
+        parallel::each(&mut self.shards, |shard| {
+            for (_, row) in shard {
+                let (before, marks) = ranks[row.index() / 64];
+                *row = W::cut(before + u64::from((marks & ((1 << (row.index() % 64)) - 1)).count_ones()));
+            }
         });
     }
 
     /// Replaces each key's count with its start, and puts its values there.
     fn group(&mut self, keys: &[W], values: &[W]) {
         (self.grouped, self.counts) = (zeroed_vec(keys.len()), zeroed_vec(keys.len()));
-        let sizes: Vec<usize> =
-            self.shards.par_iter().map(|table| table.iter().map(|pair| pair.1.index()).sum()).collect();
+        let sizes: Vec<usize> = parallel::map(&self.shards, |table| table.iter().map(|pair| pair.1.index()).sum());
         let (mut grouped, mut counts, router) = (&mut self.grouped[..], &mut self.counts[..], &self.router);
         rayon::scope(|scope| {
             for (shard, (table, size)) in self.shards.iter_mut().zip(sizes).enumerate() {
@@ -168,16 +171,17 @@ impl<W: Word> Table<W> {
     }
 
     pub fn find(&self, queries: &[W], answers: &mut Answers<W>) {
-        let parts = answers.values.par_chunks_mut(TASK).zip(answers.found.par_chunks_mut(TASK));
-        parts.zip(queries.par_chunks(TASK)).for_each(|((values, found), queries)| {
+        let parts = answers.values.chunks_mut(TASK).zip(answers.found.chunks_mut(TASK));
+        parallel::each(parts.zip(queries.chunks(TASK)), |((values, found), queries)| {
             for ((value, found), &key) in values.iter_mut().zip(found).zip(queries) {
                 let hash = self.router.hash(key);
                 let pair = self.shards[self.router.shard(hash)].find(hash, |pair| pair.0 == key);
                 (*value, *found) = pair.map_or((W::default(), 0), |pair| (pair.1, 1));
             }
         });
-        answers.counts.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(query, count)| {
-            *count = if answers.found[query] != 0 { self.counts[answers.values[query].index()] } else { W::default() };
+        random::fill(&mut answers.counts, |query| {
+            let query = query as usize;
+            if answers.found[query] != 0 { self.counts[answers.values[query].index()] } else { W::default() }
         });
     }
 

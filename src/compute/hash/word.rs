@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::hash::Hash;
 
 use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
-use rayon::prelude::*;
 
 use crate::data::{Column, DType, Element, Width, random, with_dtype};
 use crate::error::Result;
@@ -55,7 +54,7 @@ pub fn words<W: Word>(column: &Column) -> Result<Cow<'_, [W]>> {
 /// Undoes [`words`].
 pub fn column<W: Word>(words: Vec<W>, dtype: DType) -> Column {
     fn resized<W: Word, To: Word>(words: &[W], items: &mut [To]) {
-        items.par_iter_mut().zip(words).with_min_len(1 << 16).for_each(|(item, word)| *item = To::cut(word.bits()));
+        random::fill(items, |position| To::cut(words[position as usize].bits()));
     }
     with_dtype!(dtype, T => bytemuck::try_cast_vec::<W, T>(words).unwrap_or_else(|(_, words)| {
         let mut items: Vec<T> = zeroed_vec(words.len());

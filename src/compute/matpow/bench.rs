@@ -1,11 +1,10 @@
 //! The benchmark: a dense Markov chain whose powers have a closed form, so that checking needs no matrix product.
 
-use rayon::prelude::*;
-
 use super::{Engine, Plan, Power, Real, Staging, cpu};
 use crate::data::{DType, random};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
+use crate::process::parallel;
 use crate::report::Measurement;
 use crate::sink::Sink;
 use crate::spelling::Float;
@@ -141,14 +140,14 @@ impl Chain {
         };
         let last_jumps: Vec<f64> = (0..n).map(last_jump).collect();
         let reach = |state: usize| last_jumps.iter().enumerate().map(|(k, p)| p * landing[(state + n - k) % n]).sum();
-        let jumped = (0..n).into_par_iter().map(reach).collect();
+        let jumped = parallel::map(0..n, reach);
         Ok(Self { power, jump, landing, jumped, tolerance })
     }
 
     pub fn matrix<T: Real>(&self) -> Vec<T> {
         let n = self.power.side;
         let mut cells = bytemuck::zeroed_vec(n * n);
-        cells.par_chunks_mut(n).enumerate().for_each(|(row, cells)| {
+        parallel::each(cells.chunks_mut(n).enumerate(), |(row, cells)| {
             for (column, (cell, landing)) in cells.iter_mut().zip(&self.landing).enumerate() {
                 let stepping = if column == (row + 1) % n { 1.0 - self.jump } else { 0.0 };
                 *cell = T::nearest(stepping + self.jump * landing);
@@ -160,7 +159,8 @@ impl Chain {
     pub fn verify<T: Real>(&self, result: &[T]) -> Result<()> {
         let Power { side: n, exponent, .. } = self.power;
         let never_jumped = (exponent as f64 * (-self.jump).ln_1p()).exp();
-        let wrong = result.par_chunks(n).enumerate().find_map_first(|(row, cells)| {
+        let wrong = parallel::find_first(n, &|row| {
+            let cells = &result[row * n..][..n];
             let stepped_to = (row + (exponent % n as u64) as usize) % n;
             cells.iter().zip(&self.jumped).enumerate().find_map(|(column, (&cell, jumped))| {
                 let expected = jumped + if column == stepped_to { never_jumped } else { 0.0 };

@@ -1,7 +1,6 @@
 //! Times histograms and sorts of seeded keys, and checks their results.
 
 use bytemuck::cast_slice;
-use rayon::prelude::*;
 
 use super::gpu::histogram::Counter;
 use super::order::{Order, Word};
@@ -10,7 +9,7 @@ use super::{Arrays, Digit, Distribution, Shape, Sorter, histogram, sort};
 use crate::data::{DType, Element, Width, random, with_dtype};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
-use crate::process::require_memory;
+use crate::process::{parallel, require_memory};
 use crate::report::Measurement;
 use crate::timing::{GpuTimer, Sampler, Stats, timed};
 
@@ -96,7 +95,7 @@ pub(super) fn count_plainly<T: Element>(keys: &[T], digit: Digit) -> Vec<u64> {
         keys.iter().for_each(|&key| counts[digit.of(bits(key))] += 1);
         counts
     };
-    let parts: Vec<Vec<u64>> = keys.par_chunks(keys.len() / rayon::current_num_threads() + 1).map(count).collect();
+    let parts = parallel::map(keys.chunks(keys.len() / rayon::current_num_threads() + 1), count);
     (0..digit.values()).map(|value| parts.iter().map(|counts| counts[value]).sum()).collect()
 }
 
@@ -167,11 +166,10 @@ impl<T: Element, P: Word> Trial<'_, T, P> {
     /// The microseconds of one sort from host memory to host memory.
     fn on_host(&mut self, device: &Device) -> Result<f64> {
         const PIECE: usize = 1 << 18;
-        self.keys
-            .par_chunks_mut(PIECE)
-            .zip(self.input.par_chunks(PIECE))
-            .for_each(|(to, from)| to.copy_from_slice(from));
-        self.positions.par_iter_mut().enumerate().for_each(|(at, position)| *position = P::truncate(at as u64));
+        parallel::each(self.keys.chunks_mut(PIECE).zip(self.input.chunks(PIECE)), |(to, from)| {
+            to.copy_from_slice(from)
+        });
+        random::fill(&mut self.positions, P::truncate);
         let ((), us) = timed(|| sort(device, &mut self.keys, &mut self.positions, self.descending, &()))?;
         self.check().map(|()| us)
     }

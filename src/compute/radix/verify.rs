@@ -2,11 +2,10 @@
 
 use std::cmp::Ordering;
 
-use rayon::prelude::*;
-
 use crate::data::Element;
 use crate::data::random::mix;
 use crate::error::{Error, Result};
+use crate::process::parallel;
 
 const TASK: usize = 1 << 16;
 
@@ -34,7 +33,7 @@ impl Fingerprint {
             let position = |at: usize| positions.get(task * TASK + at).map_or(0, |&position| mix(position.into()));
             keys.iter().enumerate().fold(0u64, |sum, (at, &key)| sum.wrapping_add(mix(bits(key) ^ position(at))))
         };
-        Self(keys.par_chunks(TASK).enumerate().map(of_task).reduce(|| 0, u64::wrapping_add))
+        Self(parallel::map(keys.chunks(TASK).enumerate(), of_task).into_iter().fold(0, u64::wrapping_add))
     }
 
     /// Whether these are the same items, in order; `positions`, which rose in the input, must still rise among equal keys.
@@ -52,7 +51,7 @@ impl Fingerprint {
             _ => None,
         };
         let of_task = |task: usize| (task * TASK + 1..keys.len().min((task + 1) * TASK + 1)).find_map(fault);
-        if let Some((at, fault)) = (0..keys.len().div_ceil(TASK)).into_par_iter().find_map_first(of_task) {
+        if let Some((at, fault)) = parallel::find_first(keys.len().div_ceil(TASK), &of_task) {
             return Err(Error::no(format!("wrong result: the key at {at}, {:?}, {fault}", keys[at])));
         }
         if Self::of(keys, positions) != self {

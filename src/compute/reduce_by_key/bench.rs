@@ -1,13 +1,11 @@
 //! Times reductions. Every row is checked: against the recipe of seeded data, or else against the plain reference.
 
-use rayon::prelude::*;
-
 use super::runs::Runs;
 use super::{Input, Op, cpu, gpu, reference};
 use crate::data::{Column, DType, random, with_dtype};
 use crate::device::{Device, Gpu};
 use crate::error::{Error, Result, bail};
-use crate::process::require_memory;
+use crate::process::{parallel, require_memory};
 use crate::report::Measurement;
 use crate::spelling::Float;
 use crate::timing::{GpuTimer, Sampler, Stats, timed};
@@ -140,8 +138,8 @@ pub(super) struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     pub fn new(spec: &'a Benchmark) -> Self {
         let mut recipe = Self { spec, started: Vec::new(), runs: 0 };
-        let chunks = (0..spec.n.div_ceil(CHUNK)).into_par_iter();
-        let starts: Vec<_> = chunks.map(|chunk| recipe.span(chunk).filter(|&i| recipe.starts(i)).count()).collect();
+        let starts =
+            parallel::map(0..spec.n.div_ceil(CHUNK), |chunk| recipe.span(chunk).filter(|&i| recipe.starts(i)).count());
         for count in starts {
             recipe.started.push(recipe.runs);
             recipe.runs += count;
@@ -170,7 +168,7 @@ impl<'a> Recipe<'a> {
         }
         Ok(with_dtype!(key_dtype, K => {
             let mut keys: Vec<K> = bytemuck::zeroed_vec(n);
-            keys.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, keys)| {
+            parallel::each(keys.chunks_mut(CHUNK).enumerate(), |(chunk, keys)| {
                 let mut started = self.started[chunk];
                 for (key, position) in keys.iter_mut().zip(self.span(chunk)) {
                     started += usize::from(self.starts(position));
@@ -191,7 +189,8 @@ impl<'a> Recipe<'a> {
         if runs.keys.len() != self.runs {
             return wrong(format!("there are {} runs, not {}", self.runs, runs.keys.len()));
         }
-        let fault = self.started.par_iter().enumerate().find_map_first(|(chunk, &first_row)| {
+        let fault = parallel::find_first(self.started.len(), &|chunk| {
+            let first_row = self.started[chunk];
             self.span(chunk).filter(|&position| self.starts(position)).zip(first_row..).find_map(|(start, row)| {
                 let rest = (start + 1..self.spec.n).take_while(|&position| !self.starts(position));
                 let values = std::iter::once(start).chain(rest).map(|position| u64::from(self.value(position as u64)));

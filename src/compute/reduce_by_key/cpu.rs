@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use rayon::prelude::*;
 
 use super::Input;
 use super::fold::{Fold, with_fold};
@@ -12,7 +11,7 @@ use super::tree::OpenRun;
 use crate::data::Width;
 use crate::device::vectorised;
 use crate::error::Result;
-use crate::process::require_memory;
+use crate::process::{parallel, require_memory};
 
 /// Items whose marks share a word.
 const WORD: usize = u64::BITS as usize;
@@ -51,14 +50,12 @@ struct Ends {
 impl Ends {
     fn mark<K: Eq + Sync>(keys: &[K]) -> Self {
         let mut words = vec![0; keys.len().div_ceil(WORD)];
-        let chunks = words.par_chunks_mut(CHUNK / WORD).enumerate();
-        let counts = chunks.map(|(chunk, words)| {
+        let counts = parallel::map(words.chunks_mut(CHUNK / WORD).enumerate(), |(chunk, words)| {
             vectorised(
                 #[inline(always)]
                 || mark_words(&keys[chunk * CHUNK..], words),
             )
         });
-        let counts = counts.collect();
         Self { words, counts }
     }
 
@@ -68,9 +65,9 @@ impl Ends {
         mut out: &mut [T],
         work: impl Fn(usize, &[u64], &mut [T]) -> R + Sync,
     ) -> Vec<R> {
-        let rows: Vec<_> = self.counts.iter().map(|&count| out.split_off_mut(..count).expect("a row a run")).collect();
-        let chunks = rows.into_par_iter().zip(self.words.par_chunks(CHUNK / WORD)).enumerate();
-        chunks.map(|(chunk, (rows, words))| work(chunk * CHUNK, words, rows)).collect()
+        let rows = self.counts.iter().map(|&count| out.split_off_mut(..count).expect("a row a run"));
+        let chunks = rows.zip(self.words.chunks(CHUNK / WORD)).enumerate();
+        parallel::map(chunks, |(chunk, (rows, words))| work(chunk * CHUNK, words, rows))
     }
 }
 

@@ -1,10 +1,9 @@
 //! Grouping on the CPU where the keys number a few words: one count and one move, in place of a sort.
 
 use bytemuck::{Pod, zeroed_vec};
-use rayon::prelude::*;
 
 use crate::data::{Column, with_column};
-use crate::process::threads;
+use crate::process::{parallel, threads};
 
 /// With more keys, the places being written to no longer fit in a core's cache.
 pub const MOST_KEYS: usize = 1 << 13;
@@ -15,9 +14,9 @@ const TASK: usize = 1 << 17;
 /// The pairs as a stable sort leaves them. Each of `ids` is below `distinct`.
 pub fn group(ids: &[u32], distinct: usize, values: Option<&Column>) -> (Column, Option<Column>) {
     let task_len = ids.len().div_ceil(threads()).max(TASK);
-    let counts: Vec<Vec<usize>> = ids.par_chunks(task_len).map(|ids| count(ids, distinct)).collect();
+    let counts = parallel::map(ids.chunks(task_len), |ids| count(ids, distinct));
     let mut keys: Vec<u32> = zeroed_vec(ids.len());
-    places(&mut keys, &counts).into_par_iter().for_each(|places| {
+    parallel::each(places(&mut keys, &counts), |places| {
         places.into_iter().zip(0..).for_each(|(place, key)| place.fill(key));
     });
     (keys.into(), values.map(|values| with_column!(values, values => moved(ids, values, task_len, &counts).into())))
@@ -42,8 +41,8 @@ fn places<'a, T>(mut out: &'a mut [T], counts: &[Vec<usize>]) -> Vec<Vec<&'a mut
 
 fn moved<T: Pod + Send + Sync>(ids: &[u32], values: &[T], task_len: usize, counts: &[Vec<usize>]) -> Vec<T> {
     let mut out = zeroed_vec(values.len());
-    let tasks = ids.par_chunks(task_len).zip(values.par_chunks(task_len));
-    places(&mut out, counts).into_par_iter().zip(tasks).for_each(|(mut places, (ids, values))| {
+    let tasks = ids.chunks(task_len).zip(values.chunks(task_len));
+    parallel::each(places(&mut out, counts).into_iter().zip(tasks), |(mut places, (ids, values))| {
         for (&id, &value) in ids.iter().zip(values) {
             *places[id as usize].split_off_first_mut().expect("each pair was counted") = value;
         }

@@ -1,12 +1,12 @@
 //! Vectorised, threaded sums.
 
 use bytemuck::{Zeroable, cast, cast_slice};
-use rayon::prelude::*;
 
 use super::summand::{Sum, Summand, Total};
 use super::{GROUP, ROW_BYTES, ROWS, TILE_BYTES};
 use crate::data::{DType, Width};
 use crate::device::vectorised;
+use crate::process::parallel;
 
 /// The tiles that a thread takes at a time; a power of two, so that they form a subtree.
 const TILES_IN_TASK: usize = 64;
@@ -15,19 +15,19 @@ const TASK_BYTES: usize = TILES_IN_TASK * TILE_BYTES;
 const WIDTH: usize = ROW_BYTES / 4;
 
 pub fn sum<T: Summand>(items: &[T]) -> Total {
-    let tasks = items.par_chunks(TASK_BYTES / size_of::<T>());
+    let tasks = items.chunks(TASK_BYTES / size_of::<T>());
     let task_sum = |task: &[T]| {
         vectorised(
             #[inline(always)]
             || if T::DTYPE.is_float() { sum_tiles(task) } else { sum_integers(task) },
         )
     };
-    T::Sum::total(tasks.map(task_sum).collect())
+    T::Sum::total(parallel::map(tasks, task_sum))
 }
 
 pub fn per_warp<T: Summand>(items: &[T], sums: &mut [T::Sum]) {
     let task_len = TASK_BYTES / size_of::<T>();
-    items.par_chunks(task_len).zip(sums.par_chunks_mut(task_len / GROUP)).for_each(|(task, sums)| {
+    parallel::each(items.chunks(task_len).zip(sums.chunks_mut(task_len / GROUP)), |(task, sums)| {
         vectorised(
             #[inline(always)]
             || {

@@ -1,12 +1,12 @@
 //! Sums and statistics on the CPU of numbers that come a piece at a time, and may be larger than memory.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cpu;
 use super::summand::{Sum, Summand, Total};
 use crate::data::{Column, Numbers, with_column};
 use crate::device::vectorised;
+use crate::process::parallel;
 use crate::sink::Progress;
 
 /// Items that stay in the L2 cache once widened. It is a power of two of tiles, so its sum is a subtree of the whole.
@@ -50,12 +50,12 @@ fn each_piece<R: Send>(numbers: &Numbers, progress: &dyn Progress, work: fn(&Col
     let of_stretch = |index: usize| {
         let stretch = index * STRETCH..count.min((index + 1) * STRETCH);
         let of_piece = |start: usize| work(&numbers.piece(start..stretch.end.min(start + PIECE)), start);
-        let results: Vec<R> = stretch.clone().into_par_iter().step_by(PIECE).map(of_piece).collect();
+        let results = parallel::map(stretch.clone().step_by(PIECE), of_piece);
         progress.advance(stretch.len() as u64);
         numbers.release(stretch);
         results
     };
-    (0..count.div_ceil(STRETCH)).into_par_iter().flat_map_iter(of_stretch).collect()
+    parallel::map(0..count.div_ceil(STRETCH), of_stretch).into_iter().flatten().collect()
 }
 
 fn total(numbers: &Numbers, sums: Vec<Total>) -> Total {

@@ -1,9 +1,11 @@
 //! The definition in mod.rs written out plainly, against which the fast paths are checked.
 
-use rayon::prelude::*;
-
 use super::summand::{Sum, Summand, Total};
 use super::{GROUP, ROW_BYTES, TILE_BYTES};
+use crate::process::parallel;
+
+/// The groups that a thread checks at a time.
+const TASK: usize = 1 << 10;
 
 pub fn sum<T: Summand>(items: &[T]) -> Total {
     let columns = ROW_BYTES / size_of::<T>();
@@ -12,7 +14,7 @@ pub fn sum<T: Summand>(items: &[T]) -> Total {
             |column: usize| tile[column..].iter().step_by(columns).map(|item| item.widen()).reduce(|a, b| a + b);
         tree(&(0..columns.min(tile.len())).filter_map(of_column).collect::<Vec<_>>())
     };
-    let tiles: Vec<T::Sum> = items.par_chunks(TILE_BYTES / size_of::<T>()).map(of_tile).collect();
+    let tiles = parallel::map(items.chunks(TILE_BYTES / size_of::<T>()), of_tile);
     // Sums of integers outgrow `T::Sum`; sums of floats do not, and so need no code shared with the fast paths.
     T::Sum::total(if T::DTYPE.is_float() && !tiles.is_empty() { vec![tree(&tiles)] } else { tiles })
 }
@@ -20,9 +22,13 @@ pub fn sum<T: Summand>(items: &[T]) -> Total {
 /// The first group whose sum is not bit for bit the right one.
 pub fn first_wrong_group<T: Summand>(items: &[T], sums: &[T::Sum]) -> Option<usize> {
     assert_eq!(sums.len(), items.len().div_ceil(GROUP));
-    items.par_chunks(GROUP).zip(sums).position_first(|(group, sum)| {
+    let is_wrong = |&index: &usize| {
+        let (group, sum) = (&items[index * GROUP..items.len().min((index + 1) * GROUP)], &sums[index]);
         let wide: [T::Sum; GROUP] = std::array::from_fn(|i| group[i % group.len()].widen());
         bytemuck::bytes_of(&tree(&wide[..group.len()]).canonical()) != bytemuck::bytes_of(sum)
+    };
+    parallel::find_first(sums.len().div_ceil(TASK), &|task| {
+        (task * TASK..sums.len().min((task + 1) * TASK)).find(is_wrong)
     })
 }
 

@@ -15,12 +15,11 @@ mod scatter;
 pub use histogram::histogram;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
 use super::order::{Order, Word, width};
 use crate::device::vectorised;
 use crate::error::Result;
-use crate::process::require_memory;
+use crate::process::{parallel, require_memory};
 use crate::sink::Progress;
 use run::Run;
 
@@ -61,7 +60,7 @@ fn extent<K: Word>(keys: &[K], ordinal: impl Fn(K) -> K + Copy + Sync) -> (K, K)
     if keys.len() <= TASK {
         return extent(keys);
     }
-    keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), widest)
+    parallel::map(keys.chunks(TASK), extent).into_iter().fold((K::MAX, K::zeroed()), widest)
 }
 
 /// The same on this thread, in the caller's instructions.
@@ -115,7 +114,7 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
     fn start<K: Word, V: Pod + Send + Sync>(self, run: Run<K, V>) -> Result<()> {
         let in_order =
             |start: usize| run.keys[start..self.len.min(start + TASK + 1)].is_sorted_by_key(|&key| self.ordinal(key));
-        if (0..self.len.div_ceil(TASK)).into_par_iter().all(|task| in_order(task * TASK)) {
+        if parallel::find_first(self.len.div_ceil(TASK), &|task| (!in_order(task * TASK)).then_some(task)).is_none() {
             self.progress.advance(2 * self.len as u64);
             return Ok(());
         }
@@ -153,8 +152,7 @@ impl<const FLOAT: bool> Sorter<'_, FLOAT> {
             let low = K::truncate(bounds.low.into() + (part << shift));
             (spare.split_off(len), run.split_off(len), Some(Bounds { low, bits: shift }))
         });
-        let parts: Vec<_> = parts.collect();
-        parts.into_par_iter().for_each(|(run, spare, bounds)| self.sort(run, spare, target.swapped(), bounds));
+        parallel::each(parts, |(run, spare, bounds)| self.sort(run, spare, target.swapped(), bounds));
     }
 
     fn prefix<K: Word>(self, low: K, shift: u32) -> impl Fn(K) -> usize + Copy + Send + Sync {

@@ -3,11 +3,11 @@
 use std::slice::IterMut;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
 use super::run::Run;
 use super::{Counters, MOST_BITS, TASK};
 use crate::device::{prefetch_after, vectorised};
+use crate::process::parallel;
 use crate::sink::Progress;
 
 /// Masking a digit with this shows the compiler that it is within a table.
@@ -25,7 +25,7 @@ pub fn partition<K: Pod + Send + Sync, V: Pod + Send + Sync>(
     progress: &dyn Progress,
 ) -> Vec<usize> {
     let task_len = from.len().div_ceil(TASKS_PER_THREAD * rayon::current_num_threads()).max(TASK);
-    let counts: Vec<_> = from.keys.par_chunks(task_len).map(|keys| count(keys, parts, part_of)).collect();
+    let counts = parallel::map(from.keys.chunks(task_len), |keys| count(keys, parts, part_of));
     let mut rooms: Vec<Vec<(IterMut<K>, IterMut<V>)>> = counts.iter().map(|_| Vec::with_capacity(parts)).collect();
     for part in 0..parts {
         for (rooms, counts) in rooms.iter_mut().zip(&counts) {
@@ -33,7 +33,7 @@ pub fn partition<K: Pod + Send + Sync, V: Pod + Send + Sync>(
             rooms.push((keys.iter_mut(), values.iter_mut()));
         }
     }
-    rooms.into_par_iter().enumerate().for_each(|(task, mut rooms)| {
+    parallel::each(rooms.into_iter().enumerate(), |(task, mut rooms)| {
         let items = task * task_len..from.len().min((task + 1) * task_len);
         let mut room_for_parts = [0; BATCH];
         for (keys, values) in from.keys[items.clone()].chunks(BATCH).zip(from.values[items.clone()].chunks(BATCH)) {

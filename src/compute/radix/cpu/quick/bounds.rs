@@ -1,12 +1,11 @@
 //! What is known of a stretch of keys, and the pivot that splits it.
 
-use rayon::prelude::*;
-
 use super::super::{TASK, extent_of, widest};
 use super::network;
 use super::vectors::Vectors;
 use crate::compute::radix::order::Word;
 use crate::data::random::mix;
+use crate::process::parallel;
 
 /// Keys that have been through this many lopsided partitions defeat the samples, and go to the standard library's sort.
 const MOST_LOPSIDED: u8 = 12;
@@ -114,5 +113,5 @@ fn extent<V: Vectors, K: Word>(cpu: V, keys: &[K]) -> (K, K) {
     if keys.len() <= TASK {
         return extent(keys);
     }
-    keys.par_chunks(TASK).map(extent).reduce(|| (K::MAX, K::zeroed()), widest)
+    parallel::map(keys.chunks(TASK), extent).into_iter().fold((K::MAX, K::zeroed()), widest)
 }

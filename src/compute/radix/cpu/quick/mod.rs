@@ -20,10 +20,10 @@ mod vectors;
 use std::ops::Range;
 
 use pulp::x86::V3;
-use rayon::prelude::*;
 
 use super::TASK;
 use crate::compute::radix::order::{Order, Word};
+use crate::process::parallel;
 use crate::sink::Progress;
 use bounds::{Bounds, Step};
 use vectors::Vectors;
@@ -84,7 +84,7 @@ impl<V: Vectors> Sorter<'_, V> {
             }
         }
         if ordinals::differ(self.order) {
-            keys.par_chunks_mut(TASK).for_each(|keys| ordinals::to_keys(self.cpu, keys, self.order));
+            parallel::each(keys.chunks_mut(TASK), |keys| ordinals::to_keys(self.cpu, keys, self.order));
         }
         self.progress.advance(2 * len as u64);
     }

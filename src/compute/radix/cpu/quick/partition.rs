@@ -1,11 +1,10 @@
 //! Moves the keys up to a pivot before the rest. Each function returns how many they are.
 
-use rayon::prelude::*;
-
 use super::super::TASK;
 use super::vectors::{Vectors, lanes, load};
 use crate::compute::radix::order::Word;
 use crate::device::prefetch_after;
+use crate::process::parallel;
 
 /// The vectors that a partition in place reads at a time.
 const BLOCK_ROWS: usize = 8;
@@ -96,7 +95,7 @@ fn read_block<V: Vectors, K: Word>(cpu: V, block: &[K], ahead: usize) -> [V::Vec
 /// Each of several threads partitions a piece, and then the keys on the wrong side of the border swap places.
 pub fn in_pieces<V: Vectors, K: Word>(cpu: V, keys: &mut [K], pivot: K, pieces: usize) -> usize {
     let piece_len = keys.len().div_ceil(pieces);
-    let lowers: Vec<usize> = keys.par_chunks_mut(piece_len).map(|piece| in_place(cpu, piece, pivot)).collect();
+    let lowers = parallel::map(keys.chunks_mut(piece_len), |piece| in_place(cpu, piece, pivot));
     let lower: usize = lowers.iter().sum();
     let (mut stray_highs, mut stray_lows) = (Vec::new(), Vec::new());
     for (index, (piece, own_border)) in keys.chunks_mut(piece_len).zip(lowers).enumerate() {
@@ -111,6 +110,6 @@ pub fn in_pieces<V: Vectors, K: Word>(cpu: V, keys: &mut [K], pivot: K, pieces: 
         stray_highs.extend(Some(high).filter(|rest| !rest.is_empty()));
         stray_lows.extend(Some(low).filter(|rest| !rest.is_empty()));
     }
-    swaps.into_par_iter().for_each(|(high, low)| high.swap_with_slice(low));
+    parallel::each(swaps, |(high, low)| high.swap_with_slice(low));
     lower
 }
