@@ -71,9 +71,10 @@ fn reduce_file(args: &Args, pairs: Pairs, ui: &Ui) -> Result<()> {
     let Keys { ids, dictionary } = if args.group { output.compute(|| keys.in_key_order())? } else { keys };
     let (items, words) = (ids.len(), dictionary.as_ref().map(|words| words.len()));
     let device = args.device.device.for_job(reduce_by_key::job(&ids, values.as_ref(), args.group), ui)?;
-    let (ids, values) =
-        if args.group { output.compute(|| reduce_by_key::group(&device, ids, words, values))? } else { (ids, values) };
-    let (keys, results) = output.compute(|| reduce_by_key::reduce(&device, args.op, &ids, values.as_ref()))?;
+    let (keys, results) = output.compute(|| match args.group {
+        true => reduce_by_key::reduce_groups(&device, args.op, ids, words, values),
+        false => reduce_by_key::reduce(&device, args.op, &ids, values.as_ref()),
+    })?;
     output.copied(device.copy_time());
     if !args.group && words.map_or_else(|| keys.has_repeat(), |words| keys.len() > words) {
         ui.note("a key comes back after other keys, and each of its runs has a row; --group gives one row a key");

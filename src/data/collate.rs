@@ -6,7 +6,6 @@
 use rayon::prelude::*;
 
 use super::Dictionary;
-use super::dictionary::AHEAD;
 use crate::error::Result;
 use crate::process::require_memory;
 
@@ -15,6 +14,9 @@ const HELD: usize = 11;
 
 /// Fewer entries than this are not worth a thread.
 const TASK: usize = 1 << 14;
+
+/// Entries that are filled together.
+const BLOCK: usize = 64;
 
 /// From the top: [`HELD`] bytes of a word, padded with zeros; a byte that counts them, plus one if more follow; and the
 /// word's number.
@@ -53,20 +55,20 @@ fn sort_ties<'a>(words: &'a Dictionary, entries: &'a mut [Entry], depth: usize, 
     while let Some((entries, depth)) = pending.pop() {
         let depth = depth + common_length(words, entries, depth);
         let load = |block: &mut [Entry]| {
-            let ids: [u32; AHEAD] = std::array::from_fn(|index| block.get(index).map_or(0, id));
+            let ids: [u32; BLOCK] = std::array::from_fn(|index| block.get(index).map_or(0, id));
             words.fetch(&ids[..block.len()]);
             block.iter_mut().for_each(|old| *old = entry(words, id(old), depth));
         };
         if entries.len() < TASK {
-            entries.chunks_mut(AHEAD).for_each(load);
+            entries.chunks_mut(BLOCK).for_each(load);
             entries.sort_unstable();
         } else {
-            entries.par_chunks_mut(AHEAD).for_each(load);
+            entries.par_chunks_mut(BLOCK).for_each(load);
             entries.par_sort_unstable();
         }
         let is_shared_out = entries.len() >= TASK;
         for ties in entries.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|ties| ties.len() > 1) {
-            if is_shared_out && ties.len() >= AHEAD {
+            if is_shared_out && ties.len() >= BLOCK {
                 scope.spawn(move |scope| sort_ties(words, ties, depth + HELD, scope));
             } else {
                 pending.push((ties, depth + HELD));

@@ -61,7 +61,7 @@ impl Keys {
         // Text also holds what no one integer type does: -1 beside 2^63.
         let (ours, mut dictionary) = self.into_text()?;
         let (mut theirs, their_words) = other.into_text()?;
-        renumber(&mut theirs, &dictionary.merge(&their_words)?);
+        renumber(&mut theirs, &dictionary.merge(their_words)?);
         let dictionary = Arc::new(dictionary);
         Ok((Self::text(ours, dictionary.clone()), Self::text(theirs, dictionary)))
     }

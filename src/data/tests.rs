@@ -135,10 +135,14 @@ fn batches_number_words_as_a_map_does_and_sort_as_strings_do() {
     for count in [0, 1, 50, 20_000] {
         let (words, mut dictionary, mut ids) = (words(count), Dictionary::default(), Vec::new());
         let mut batch = dictionary::Batch::default();
-        for stretch in words.chunks(9000) {
+        for (turn, stretch) in words.chunks(9000).enumerate() {
             batch.clear();
-            let places: Vec<u32> = stretch.iter().map(|word| batch.add(word.as_bytes()).unwrap()).collect();
-            let numbers = dictionary.add_batch(&batch).unwrap();
+            let mut add = |word: &String| batch.add(format!("{word}{}", "é".repeat(turn)).as_bytes(), word.len());
+            let places: Vec<u32> = stretch.iter().map(|word| add(word).unwrap()).collect();
+            if turn % 3 != 1 {
+                dictionary.look_up(&mut batch);
+            }
+            let numbers = dictionary.add_batch(&mut batch).unwrap();
             ids.extend(places.iter().map(|&place| numbers[place as usize]));
         }
         let mut map = std::collections::BTreeMap::new();

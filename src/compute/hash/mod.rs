@@ -5,6 +5,7 @@
 
 mod bench;
 mod cpu;
+mod direct;
 mod gpu;
 mod own;
 mod rows;

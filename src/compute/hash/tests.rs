@@ -65,6 +65,14 @@ impl<W: Word> Case<W> {
         self.check(spec.mode, table.distinct_keys(), &answers, &table.grouped);
     }
 
+    fn directly(&self, mode: Mode) {
+        let places = direct::places(mode, &self.keys.clone().into()).unwrap();
+        let table = direct::Table::build(mode, places, &self.keys, self.values(mode));
+        let mut answers = Answers::new(mode, self.queries.len());
+        table.find(&self.queries, &mut answers);
+        self.check(mode, table.distinct_keys(), &answers, &[]);
+    }
+
     /// Asks directly in several batches, and then through bins.
     fn on_gpu(&self, gpu: &Gpu, mode: Mode, plan: gpu::Plan) {
         let pairs = gpu::Pairs::upload(gpu, mode, &self.keys, self.values(mode)).unwrap();
@@ -128,6 +136,18 @@ proptest! {
     ) {
         Case::<u32>::new(len, seed.into(), SHAPES[shape]).on_cpu(Spec { mode, load }, shards);
         Case::<u64>::new(len, seed.into(), SHAPES[shape]).on_cpu(Spec { mode, load }, shards);
+    }
+
+    #[test]
+    fn a_direct_table_agrees_with_a_naive_one(
+        mode in prop::sample::select(&[Mode::Map, Mode::Compact][..]),
+        len in prop_oneof![0..5usize, 0..20_000usize],
+        (share, seed) in (0.0..2.0, any::<u32>()),
+    ) {
+        let span = (len as f64 * share) as u64;
+        Case::<u32>::new(len, seed.into(), |bits| bits % span.max(1)).directly(mode);
+        Case::<u64>::new(len, seed.into(), |bits| bits % span.max(1)).directly(mode);
+        prop_assert_eq!(direct::places(mode, &[vec![0; len], vec![-1]].concat().into()), None);
     }
 
     #[test]

@@ -12,6 +12,7 @@ mod fold;
 mod gpu;
 mod reference;
 mod runs;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -111,9 +112,26 @@ pub fn reduce(device: &Device, op: Op, keys: &Column, values: Option<&Column>) -
     Ok(runs.finish())
 }
 
-/// Puts the pairs in key order. Equal keys keep theirs, which fixes the order of additions. Keys that stand for text
-/// are below `words`.
-pub fn group(
+/// The same for each distinct key, in order. Keys that stand for text are below `words`.
+pub fn reduce_groups(
+    device: &Device,
+    op: Op,
+    keys: Column,
+    words: Option<usize>,
+    values: Option<Column>,
+) -> Result<(Cells, Cells)> {
+    let input = Input::new(op, &keys, values.as_ref());
+    if let (Device::Cpu, Some(words)) = (device, words)
+        && tally::suits(&input, words)
+    {
+        return Ok(tally::reduce(&input, words)?.finish());
+    }
+    let (keys, values) = group(device, keys, words, values)?;
+    reduce(device, op, &keys, values.as_ref())
+}
+
+/// Puts the pairs in key order. Equal keys keep theirs, which fixes the order of additions.
+fn group(
     device: &Device,
     keys: Column,
     words: Option<usize>,

@@ -279,3 +279,15 @@ fn gpu_huge_runs_are_followed_back_through_several_windows() {
         }
     }
 }
+
+#[test]
+fn groups_of_words_reduce_as_those_of_sorted_integers_do() {
+    for (n, words) in [(0, 0), (1, 1), (1000, 3000), (270_001, 7)] {
+        let ids = || Column::from(random::generate(n, |at| (random::bits(1, at) % words) as u32).unwrap());
+        let cases = DType::ALL.into_iter().flat_map(|dtype| Op::ALL.map(|op| (op, dtype)));
+        for (op, dtype) in cases.step_by(if n > 1000 { 7 } else { 1 }) {
+            let reduce = |words| reduce_groups(&Device::Cpu, op, ids(), words, Some(values(dtype, n))).unwrap();
+            assert!(reduce(Some(words as usize)) == reduce(None), "{op} of {n} {dtype}");
+        }
+    }
+}

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::cell::Kind;
 use super::chunk::{Part, Plan, Stop};
 use super::growing::{Growing, make_room};
 use super::rows::{Fault, next_line};
@@ -66,6 +67,7 @@ impl Body<'_> {
             );
             appended?;
             spare = std::mem::replace(&mut ready, parsed);
+            prepare(&mut ready, gathered.columns);
             // The first rounds are short, since a column's kind often changes in them.
             round = (2 * round).min(4 * threads());
         }
@@ -97,9 +99,19 @@ impl Body<'_> {
             tally.extend(&chunk.tally);
             let share = (*reached - self.start) as f64 / (self.text.len() - self.start) as f64;
             make_room(columns, &chunk.parts, *earlier, share)
-                .and_then(|()| columns.iter_mut().zip(&chunk.parts).try_for_each(|(column, part)| column.append(part)))
+                .and_then(|()| {
+                    columns.iter_mut().zip(&mut chunk.parts).try_for_each(|(column, part)| column.append(part))
+                })
                 .map_err(|error| Stop::Fault(Fault(chunk.range.start, error)))?;
         }
         Ok(())
+    }
+}
+
+fn prepare(chunks: &mut [Chunk], columns: &[Growing]) {
+    if columns.iter().any(|column| column.kind == Kind::Text) {
+        chunks.par_iter_mut().with_max_len(1).for_each(|chunk| {
+            columns.iter().zip(&mut chunk.parts).for_each(|(column, part)| column.prepare(part));
+        });
     }
 }

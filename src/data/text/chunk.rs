@@ -45,7 +45,7 @@ pub struct Plan<'a> {
     pub columns: Vec<Reading>,
     /// The part that takes each row's offset.
     pub offsets: Option<usize>,
-    short_cuts: Option<ShortCuts>,
+    takes_short_cuts: bool,
 }
 
 /// A stretch of one column of the result.
@@ -68,21 +68,20 @@ pub enum Stop {
 
 impl<'a> Plan<'a> {
     pub fn new(layout: &'a Layout, columns: Vec<Reading>, offsets: Option<usize>) -> Self {
-        let mut plan = Self { layout, columns, offsets, short_cuts: None };
-        plan.short_cuts = ShortCuts::new(&plan);
-        plan
+        Self { layout, columns, offsets, takes_short_cuts: true }
     }
 
     #[cfg(test)]
     pub fn without_short_cuts(self) -> Self {
-        Self { short_cuts: None, ..self }
+        Self { takes_short_cuts: false, ..self }
     }
 
     /// Reads the rows that start in `range`, and returns where the last one ends.
     pub fn read(&self, text: &[u8], range: Range<usize>, parts: &mut [Part], tally: &mut Tally) -> Result<usize, Stop> {
         let (mut rows, mut cells) = (Rows::new(text, range.start, &self.layout.syntax), Vec::new());
+        let mut short_cuts = ShortCuts::new(self).filter(|_| self.takes_short_cuts);
         loop {
-            if let Some(short_cuts) = &self.short_cuts {
+            if let Some(short_cuts) = &mut short_cuts {
                 rows.at = short_cuts.rows(text, rows.at..range.end, self, parts);
             }
             let start = rows.at;
@@ -140,7 +139,7 @@ impl<'a> Plan<'a> {
                     Err(Misfit::Broken(Error::new("the column is empty up to here").hint("give it a header")))
                 }
                 _ if cell.is_empty() || is_spreadsheet_error(cell) => Err(Misfit::Missing),
-                Kind::Text => parts[column.part].words.add(cell).map(u64::from).map_err(Misfit::Broken),
+                Kind::Text => parts[column.part].words.add(cell, cell.len()).map(u64::from).map_err(Misfit::Broken),
                 _ => column.bits(cell),
             };
             let bits = bits.map_err(|misfit| Stop::Cell(start, position, misfit))?;

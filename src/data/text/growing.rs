@@ -42,9 +42,14 @@ impl Growing {
         self.wide.truncate(length);
     }
 
-    pub fn append(&mut self, part: &Part) -> Result<()> {
+    /// Does the share of [`Growing::append`] that threads can do side by side.
+    pub fn prepare(&self, part: &mut Part) {
+        self.words.look_up(&mut part.words);
+    }
+
+    pub fn append(&mut self, part: &mut Part) -> Result<()> {
         if self.kind == Kind::Text {
-            let numbers = self.words.add_batch(&part.words)?;
+            let numbers = self.words.add_batch(&mut part.words)?;
             self.narrow.extend(part.items.iter().map(|&place| numbers[place as usize]));
         } else if self.is_narrow() {
             self.narrow.extend(part.items.iter().map(|&bits| bits as u32));

@@ -3,10 +3,13 @@
 //! `layout` infers a table's separator and header from a `sample` of its first rows. A `pass` then reads each `window`
 //! of the text: `body` hands out chunks, and `chunk` reads their rows, by the short cuts of `quick` where it can.
 
+mod block;
 mod body;
+mod by_columns;
 mod cell;
 mod chunk;
 mod doubt;
+mod grid;
 mod growing;
 mod header;
 mod layout;
@@ -14,7 +17,9 @@ mod pass;
 mod quick;
 mod rows;
 mod sample;
+mod scanner;
 mod separator;
+mod step;
 mod table;
 mod tally;
 #[cfg(test)]

@@ -95,6 +95,7 @@ impl BadQuote {
 }
 
 /// Whether a byte may be part of a rule.
+#[inline]
 pub fn is_of_rule(byte: u8) -> bool {
     matches!(byte, b'-' | b'=' | b'+' | b':' | b'|' | b' ' | b'\t' | b',' | b';')
 }

@@ -231,13 +231,13 @@ const ODD: &[&str] = &[
     "0000000000000000000000000001",
 ];
 
-/// A row that suits `kinds`, but for the cells that `seed` makes odd.
-fn row(kinds: &[Kind], separator: &str, seed: u64) -> String {
+/// A row that suits `kinds`, but for the cells that `seed` makes odd: one in `rarity`.
+fn row(kinds: &[Kind], separator: &str, seed: u64, rarity: u64) -> String {
     let cell = |(&kind, column): (&Kind, u64)| {
         let bits = crate::data::random::bits(seed, column);
         let scale = (bits >> 8) % 32;
         match (kind, kind.dtype()) {
-            _ if bits.is_multiple_of(8) => ODD[(bits >> 8) as usize % ODD.len()].to_owned(),
+            _ if bits.is_multiple_of(rarity) => ODD[(bits >> 8) as usize % ODD.len()].to_owned(),
             (Kind::Blank, _) => String::new(),
             (Kind::Text | Kind::Unread, _) => format!("n{}", bits >> (2 * scale)),
             (_, DType::U32) => (bits >> 32 >> scale).to_string(),
@@ -247,7 +247,8 @@ fn row(kinds: &[Kind], separator: &str, seed: u64) -> String {
             _ => format!("{:?}", (bits as i64 >> (2 * scale)) as f64 / 1e3),
         }
     };
-    let end = ["\n", "\n", "\n", "\r\n", "\r", " \n", "\n\n", "\n# c\n"][seed as usize % 8];
+    let ends = ["\r\n", "\r\n", "\r", " \n", "\n\n", "\n# c\n", ",\n", "\n1\n"];
+    let end = ends.get((seed % (2 * rarity)) as usize).unwrap_or(&["\n", "\r\n"][rarity as usize % 2]);
     kinds.iter().zip(0..).map(cell).collect::<Vec<_>>().join(separator) + end
 }
 
@@ -262,12 +263,15 @@ proptest! {
 
     #[test]
     fn short_cuts_and_chunks_change_nothing(
-        columns in prop::collection::vec(any_kind(), 1..4),
+        mut columns in prop::collection::vec(any_kind(), 1..4),
+        unread in prop_oneof![Just(0), 0..7usize],
         separator in prop::sample::select(&[",", ", ", " ;", "|", "\t", " ", " \t "][..]),
-        seeds in prop::collection::vec(any::<u64>(), 0..12),
-        chunk in 1..200usize,
+        seeds in prop::collection::vec(any::<u64>(), 0..24),
+        rarity in prop_oneof![6..10u64, 30..100u64],
+        chunk in prop_oneof![1..200usize, 200..2000usize],
         (skips, in_bytes, watches_steps) in any::<(bool, bool, bool)>(),
     ) {
+        columns.splice(1..1, vec![Kind::Unread; unread]);
         let is_read = |kind: &Kind| !matches!(kind, Kind::Blank | Kind::Unread);
         let kinds: Vec<Kind> = columns.iter().copied().filter(is_read).collect();
         prop_assume!(!kinds.is_empty());
@@ -283,7 +287,7 @@ proptest! {
             ..Reading::new(kind, columns[..column].iter().filter(|kind| is_read(kind)).count())
         };
         let plan = || Plan::new(&layout, columns.iter().enumerate().map(reading).collect(), None);
-        let text = seeds.iter().map(|&seed| row(&columns, separator, seed)).collect::<String>() + &"\n".repeat(chunk % 2 * 30);
+        let text = seeds.iter().map(|&seed| row(&columns, separator, seed, rarity)).collect::<String>() + &"\n".repeat(chunk % 2 * 40);
         let expected = read_body(text.as_bytes(), &plan().without_short_cuts(), &kinds, usize::MAX);
         prop_assert_eq!(read_body(text.as_bytes(), &plan(), &kinds, chunk), expected, "{:?}", text);
     }

@@ -38,7 +38,7 @@ impl Serialize for Cell<'_> {
             Self::Wide(item) => serializer.serialize_i128(item),
             Self::F32(item) => Float(item).serialize(serializer),
             Self::F64(item) => Float(item).serialize(serializer),
-            Self::Text(word) => serializer.serialize_str(super::checked(word)),
+            Self::Text(words, id) => serializer.serialize_str(words.word(id)),
         }
     }
 }

@@ -12,7 +12,6 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use super::dictionary::checked;
 use super::{Column, DType, Dictionary, Element, with_column};
 
 /// A named column of an answer. The name is its CSV header, its JSON field and its array in a `.npz`.
@@ -69,7 +68,7 @@ impl<'a> Field<'a> {
 
     /// A cell of text. A missing one is empty.
     fn word(&self, index: usize) -> &'a str {
-        if let Cell::Text(word) = self.cell(index) { checked(word) } else { "" }
+        if let Cell::Text(words, id) = self.cell(index) { words.word(id) } else { "" }
     }
 
     /// Brings the words of a few rows into the cache.
@@ -98,7 +97,7 @@ impl<'a> Field<'a> {
                 }
             }
             Cells::Wide(items) => items[index].try_into().map_or(Cell::Wide(items[index]), Cell::Signed),
-            Cells::Text(ids, dictionary) => Cell::Text(dictionary.bytes(ids[index])),
+            Cells::Text(ids, dictionary) => Cell::Text(dictionary, ids[index]),
         }
     }
 }
@@ -110,8 +109,7 @@ enum Cell<'a> {
     Wide(i128),
     F32(f32),
     F64(f64),
-    /// In UTF-8.
-    Text(&'a [u8]),
+    Text(&'a Dictionary, u32),
 }
 
 /// What a command found. As JSON it is an object with an entry for each field.

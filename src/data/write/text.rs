@@ -7,7 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Answer, Cell};
-use crate::data::dictionary::{AHEAD, checked};
+use crate::data::dictionary::{AHEAD, Dictionary};
 use crate::data::text::is_guarded;
 use crate::process::threads;
 use crate::sink::Progress;
@@ -30,14 +30,24 @@ impl TextStyle {
     }
 
     #[inline(always)]
-    fn push_text(self, word: &[u8], out: &mut Vec<u8>) {
-        let is_safe = |byte: u8| (byte > b'"') & (byte != b',') & (byte != b';') & (byte != 0x7f);
-        if word.first().is_some_and(u8::is_ascii_alphanumeric)
-            && word.iter().fold(true, |all, &byte| all & is_safe(byte))
-        {
-            out.extend_from_slice(word);
-        } else {
-            self.push_word(checked(word), out);
+    fn push_text(self, words: &Dictionary, id: u32, out: &mut Vec<u8>) {
+        let is_safe = |&byte: &u8| (byte > b'"') & (byte != b',') & (byte != b';') & (byte != 0x7f);
+        let starts_safe = |word: &[u8]| word.first().is_some_and(u8::is_ascii_alphanumeric);
+        match words.padded(id) {
+            // With a length that is fixed, neither the test nor the copy is a loop.
+            Some((padded, length))
+                if starts_safe(padded)
+                    && usize::from(padded.iter().map(|byte| u8::from(is_safe(byte))).sum::<u8>()) == length =>
+            {
+                out.extend_from_slice(padded);
+                out.truncate(out.len() - (padded.len() - length));
+            }
+            None if starts_safe(words.bytes(id))
+                && words.bytes(id).iter().fold(true, |all, byte| all & is_safe(byte)) =>
+            {
+                out.extend_from_slice(words.bytes(id));
+            }
+            _ => self.push_word(words.word(id), out),
         }
     }
 
@@ -101,7 +111,7 @@ impl Answer<'_> {
         let (fields, mut integer, mut float) = (self.fields(), itoa::Buffer::new(), ryu::Buffer::new());
         for row in rows.clone() {
             if (row - rows.start).is_multiple_of(AHEAD) {
-                fields.iter().for_each(|field| field.fetch(row..rows.end.min(row + AHEAD)));
+                fields.iter().for_each(|field| field.fetch(rows.end.min(row + AHEAD)..rows.end.min(row + 2 * AHEAD)));
             }
             for index in row * repeats..(row + 1) * repeats {
                 for field in fields {
@@ -112,7 +122,7 @@ impl Answer<'_> {
                         Cell::Wide(item) => out.extend_from_slice(integer.format(item).as_bytes()),
                         Cell::F32(item) => out.extend_from_slice(float.format(item).as_bytes()),
                         Cell::F64(item) => out.extend_from_slice(float.format(item).as_bytes()),
-                        Cell::Text(word) => style.push_text(word, out),
+                        Cell::Text(words, id) => style.push_text(words, id, out),
                     }
                     out.push(style.separator());
                 }
