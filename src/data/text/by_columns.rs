@@ -39,7 +39,7 @@ impl ByColumns {
             self.earlier.extend(parts.iter().map(|part| part.items.len()));
             let mut rows = covered;
             for (column, &(step, part)) in steps.iter().enumerate() {
-                rows = Cells { scanner, grid: &self.grid, column, rows }.read(step, plan, &mut parts[part]);
+                rows = Cells { scanner, grid: &self.grid, column, rows }.read(step, plan, parts, part);
             }
             if let Some(part) = plan.offsets {
                 parts[part].items.extend((0..rows).map(|row| self.grid.start_of(row) as u64));
@@ -63,23 +63,23 @@ struct Cells<'a> {
 }
 
 impl Cells<'_> {
-    fn read(mut self, step: Step, plan: &Plan, part: &mut Part) -> usize {
+    fn read(mut self, step: Step, plan: &Plan, parts: &mut [Part], part: usize) -> usize {
         let scanner = self.scanner;
         if self.column == 0 && matches!(step, Step::Text | Step::Unread(_)) {
             self.rows = self.passing(|word| starts_data(word, plan));
         }
         match step {
-            Step::Integer { largest, key } => self.numbers(part, |at| scanner.integer(at, largest, key)),
-            Step::F32 => self.numbers(part, |at| scanner.f32(at)),
-            Step::F64 { exact } => self.numbers(part, |at| scanner.f64(at, exact)),
-            Step::Unpadded => {
-                self.numbers(part, |at| scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end])))
-            }
+            Step::Integer { largest, key } => self.numbers(&mut parts[part], |at| scanner.integer(at, largest, key)),
+            Step::F32 => self.numbers(&mut parts[part], |at| scanner.f32(at)),
+            Step::F64 { exact } => self.numbers(&mut parts[part], |at| scanner.f64(at, exact)),
+            Step::Unpadded => self.numbers(&mut parts[part], |at| {
+                scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end]))
+            }),
             Step::Text => {
                 if let Some(skips) = plan.columns[self.column].skips {
                     self.rows = self.passing(|word| !skips(word));
                 }
-                self.words(part)
+                self.words(&mut parts[part])
             }
             Step::Unread(_) => self.rows,
             Step::WithUnit | Step::Blank | Step::Never => 0,

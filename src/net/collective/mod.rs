@@ -189,7 +189,7 @@ impl Outcome {
         let error = Error::no(format!("the best bus bandwidth is {best} GB/s, below the expected {gb_per_s}"));
         Err(error.hint(match self.layout.ranks {
             1 => "one rank uses no link",
-            _ => "larger --sizes come closer to a link's limit, and `hpcx fabric` finds a slow host",
+            _ => "raise --sizes to come closer to a link's limit; `hpcx fabric` finds a slow host",
         }))
     }
 }

@@ -21,6 +21,9 @@ const MESSAGE_BYTES: usize = 512;
 const BYTES_TO_WAKE: usize = 256 << 10;
 const LONGEST_WAIT: Duration = Duration::from_millis(2);
 
+/// The jobs that are taken from their source at a time. A directory is listed in the time of a few dozen.
+const JOBS_AHEAD: usize = 128;
+
 /// Takes a message, and says whether more are wanted.
 pub type Sender<'a, M> = &'a mut dyn FnMut(M) -> bool;
 
@@ -29,32 +32,34 @@ pub trait Weighed {
     fn bytes(&self) -> usize;
 }
 
-/// Calls `work` for each job, with a state that `start` makes for each thread. `take` gets the messages that are ready,
-/// on the calling thread, until it returns false. With one thread nothing is started, and nothing is done ahead.
+/// Calls `work` for each job, with a state that `start` makes for each thread. It returns the job's last message.
+/// `take` gets the messages that are ready, on the calling thread, until it returns false. With one thread nothing is
+/// started, and nothing is done ahead.
 pub fn run<J: Send, S, M: Weighed + Send>(
     threads: usize,
     mut jobs: impl Iterator<Item = J> + Send,
     start: impl Fn() -> S + Sync,
-    work: impl Fn(&mut S, J, Sender<M>) + Sync,
+    work: impl Fn(&mut S, J, Sender<M>) -> M + Sync,
     take: Sender<Vec<M>>,
 ) -> Result<()> {
     if threads <= 1 {
         let (mut state, mut wanted) = (start(), true);
         while let Some(job) = wanted.then(|| jobs.next()).flatten() {
-            work(&mut state, job, &mut |message| {
+            let last = work(&mut state, job, &mut |message| {
                 wanted = wanted && take(vec![message]);
                 wanted
             });
+            wanted = wanted && take(vec![last]);
         }
         return Ok(());
     }
-    let (jobs, queue) = (Mutex::new(jobs.enumerate()), Queue::new(threads));
-    let claim = || lock(&jobs).next();
+    let (jobs, queue) =
+        (Jobs { source: Mutex::new(jobs.fuse().enumerate()), ready: Mutex::default() }, Queue::new(threads));
     let worker = || {
         let mut state = start();
-        while let Some((number, job)) = claim() {
-            work(&mut state, job, &mut |message| queue.send(number, message));
-            if !queue.finish(number) {
+        while let Some((number, job)) = jobs.claim() {
+            let last = work(&mut state, job, &mut |message| queue.send(number, message, false));
+            if !queue.send(number, last, true) {
                 break;
             }
         }
@@ -66,6 +71,34 @@ pub fn run<J: Send, S, M: Weighed + Send>(
         queue.stop();
         started
     })
+}
+
+/// One thread draws on the source, which may take long, while the others work on what is ready.
+struct Jobs<I: Iterator> {
+    source: Mutex<I>,
+    ready: Mutex<VecDeque<I::Item>>,
+}
+
+impl<I: Iterator> Jobs<I> {
+    fn claim(&self) -> Option<I::Item> {
+        let mut ready = lock(&self.ready);
+        let source = if ready.len() < JOBS_AHEAD / 2 { self.source.try_lock().ok() } else { None };
+        if source.is_none() && !ready.is_empty() {
+            return ready.pop_front();
+        }
+        drop(ready);
+        let mut source = source.unwrap_or_else(|| lock(&self.source));
+        // Another thread may have drawn while this one waited.
+        let mut ready = lock(&self.ready);
+        if ready.len() >= JOBS_AHEAD / 2 {
+            return ready.pop_front();
+        }
+        drop(ready);
+        let more: Vec<_> = source.by_ref().take(JOBS_AHEAD).collect();
+        let mut ready = lock(&self.ready);
+        ready.extend(more);
+        ready.pop_front()
+    }
 }
 
 struct Queue<M> {
@@ -123,24 +156,17 @@ impl<M: Weighed> Queue<M> {
     }
 
     /// Waits while too much is held. The job whose turn it is only waits for its own messages to be taken.
-    fn send(&self, job: usize, message: M) -> bool {
+    /// Says whether more is wanted.
+    fn send(&self, job: usize, message: M, is_last: bool) -> bool {
         let must_wait = |state: &mut State<M>| {
             let is_awaited = job == state.first && state.output(job).messages.is_empty();
             state.bytes > self.most_bytes && !is_awaited && !state.is_stopped
         };
         let mut state = self.emptied.wait_while(lock(&self.state), must_wait).unwrap_or_else(PoisonError::into_inner);
         state.bytes += weight(&message);
-        state.output(job).messages.push(message);
-        if state.bytes >= BYTES_TO_WAKE && job == state.first {
-            self.filled.notify_one();
-        }
-        !state.is_stopped
-    }
-
-    /// Says whether more jobs are wanted.
-    fn finish(&self, job: usize) -> bool {
-        let mut state = lock(&self.state);
-        state.output(job).is_finished = true;
+        let output = state.output(job);
+        output.messages.push(message);
+        output.is_finished = is_last;
         if state.bytes >= BYTES_TO_WAKE && job == state.first {
             self.filled.notify_one();
         }

@@ -74,23 +74,23 @@ impl<'a> Search<'a> {
     pub fn run(&self, inputs: &[Input], report: Report) -> Result<()> {
         let threads = if self.walk.recursive { self.threads } else { self.threads.min(inputs.len()) };
         let work = |scanner: &mut Scanner, (input, found): (Input, Result<Found>), send: Sender<Message>| {
-            if send(Message::Start(input.clone())) {
-                let last = self.read_on_worker(&input, found, scanner, &mut |event| send(Message::Event(event)));
-                send(last.unwrap_or_else(|error| Message::Event(Event::Done(Err(error)))));
+            if !send(Message::Start(input.clone())) {
+                return Message::Event(Event::Done(Ok(())));
             }
+            let last = self.read_on_worker(&input, found, scanner, &mut |event| send(Message::Event(event)));
+            last.unwrap_or_else(|error| Message::Event(Event::Done(Err(error))))
         };
         let (mut current, mut scanner) = (Input::Stdin, Scanner::new(self.query));
         let take = &mut |messages: Vec<Message>| {
             let pass_on = |message| match message {
                 Message::Start(input) => {
                     current = input;
-                    process::phase(format!("searching {}", String::from_utf8_lossy(current.name())));
                     true
                 }
                 Message::Event(event) => report(&current, event),
-                Message::Deferred => report(&current, Event::Lull) && self.read_here(&current, &mut scanner, report),
+                Message::Deferred => before_waiting(&current, report) && self.read_here(&current, &mut scanner, report),
             };
-            messages.into_iter().all(pass_on) && report(&current, Event::Lull)
+            messages.into_iter().all(pass_on) && before_waiting(&current, report)
         };
         let jobs = inputs.iter().flat_map(|input| self.walk.expand(input));
         ordered::run(threads, jobs, || Scanner::new(self.query), work, take)
@@ -187,8 +187,8 @@ impl<'a> Search<'a> {
             let mapped = map.and_then(|map| map.with(part.range.clone(), |text| scanner.gather_mapped(text)));
             mapped.map_or_else(|| scanner.gather(&mut part), Ok)
         };
-        let work = |scanner: &mut Scanner, range, send: Sender<Result<Batch>>| {
-            send(Part::new(file, origin, range).map_err(Error::from).and_then(|part| scan(scanner, part)));
+        let work = |scanner: &mut Scanner, range, _: Sender<Result<Batch>>| {
+            Part::new(file, origin, range).map_err(Error::from).and_then(|part| scan(scanner, part))
         };
         let mut result = Ok(());
         let mut pass_on = |batch: Result<Batch>| {
@@ -201,6 +201,12 @@ impl<'a> Search<'a> {
         ordered::run(threads, parts, || Scanner::new(self.query), work, take)?;
         result
     }
+}
+
+/// Says whether more is wanted.
+fn before_waiting(input: &Input, report: Report) -> bool {
+    process::phase(format!("searching {}", String::from_utf8_lossy(input.name())));
+    report(input, Event::Lull)
 }
 
 /// Joins the batches of one input.
