@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::memory::{Memory, Side, require_host_memory};
+use super::stream::streaming;
 use super::{Call, Carrier, Dtype, Job, Operation};
 use crate::device::vectorised;
 use crate::error::{Result, bail};
@@ -15,8 +16,10 @@ const CACHE_LINE: usize = 64;
 const BLOCK: usize = 8 << 10;
 /// Up to this length every rank makes the whole sum, which spares it the writes to other CPUs' lines.
 const SHORT: usize = 2 << 10;
-/// From this size on the buffers outgrow the caches, so each input is read once and streamed to every output.
+/// From this size on the buffers outgrow the caches, so each input is read once and streamed to the other ranks.
 const LONG: usize = 8 << 20;
+/// Cached and streamed stores that take turns this often overlap: 16 MiB took 530 µs, and streamed alone 780.
+const TURN: usize = 1 << 10;
 /// Outputs start half a page on, so that loads and stores do not compete for the same sets of a cache.
 const SKEW: usize = 2 << 10;
 
@@ -76,14 +79,13 @@ impl Builtin {
         unsafe {
             match call.operation {
                 Operation::Allreduce if part <= SHORT => self.sum(dtype, 0, self.output(rank, 0, part)),
-                Operation::Allreduce if call.size() >= LONG => {
-                    let mut room = [0u32; BLOCK / 4];
+                Operation::Allreduce if call.size() >= LONG => streaming(|streamer| {
                     for block in blocks(share(part, rank, ranks)) {
-                        let sum = &mut bytemuck::cast_slice_mut(&mut room)[..block.len()];
+                        let sum = self.output(rank, block.start, block.len());
                         self.sum(dtype, block.start, sum);
-                        self.stream_to_all(block.start, sum);
+                        everyone().skip(1).for_each(|to| streamer.copy(sum, self.output(to, block.start, block.len())));
                     }
-                }
+                }),
                 Operation::Allreduce => {
                     for block in blocks(share(part, rank, ranks)) {
                         let sum = self.output(rank, block.start, block.len());
@@ -98,11 +100,15 @@ impl Builtin {
                         self.sum(dtype, rank * part + block.start, self.output(rank, block.start, block.len()));
                     }
                 }
-                Operation::Allgather if call.size() >= LONG => {
-                    for block in blocks(0..part) {
-                        self.stream_to_all(rank * part + block.start, self.input(rank, block.start, block.len()));
+                Operation::Allgather if call.size() >= LONG => streaming(|streamer| {
+                    let mut copies: Vec<_> =
+                        everyone().map(|to| self.output(to, rank * part, part).chunks_mut(TURN)).collect();
+                    for piece in self.input(rank, 0, part).chunks(TURN) {
+                        let mut places = copies.iter_mut().filter_map(Iterator::next);
+                        places.next().expect("its own comes first").copy_from_slice(piece);
+                        places.for_each(|place| streamer.copy(piece, place));
                     }
-                }
+                }),
                 Operation::Allgather => everyone()
                     .for_each(|from| self.output(rank, from * part, part).copy_from_slice(self.input(from, 0, part))),
                 Operation::Alltoall => everyone().for_each(|from| {
@@ -122,13 +128,6 @@ impl Builtin {
                 }
             }
         }
-    }
-
-    /// # Safety
-    /// As for [`Builtin::output`], of every rank.
-    unsafe fn stream_to_all(&self, offset: usize, bytes: &[u8]) {
-        // SAFETY: the caller's contract is the same.
-        stream((0..self.layout.ranks).map(|rank| unsafe { self.output(rank, offset, bytes.len()) }), bytes);
     }
 
     /// Sums every rank's input from `offset` on. The order is the same on each, as for floats it must be.
@@ -157,30 +156,6 @@ fn add_up<'a, T: bytemuck::Pod>(sum: &mut [u8], inputs: impl Iterator<Item = &'a
             }
         },
     );
-}
-
-/// Copies past the caches, which spares reading each line before it is written.
-#[cfg(target_arch = "x86_64")]
-fn stream<'a>(copies: impl Iterator<Item = &'a mut [u8]>, from: &[u8]) {
-    use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
-    for to in copies {
-        assert_eq!(to.len(), from.len());
-        // SAFETY: any bytes are a vector, each load lies within `from`, and the fence below comes before any other use.
-        unsafe {
-            let (head, vectors, tail) = to.align_to_mut::<__m128i>();
-            head.copy_from_slice(&from[..head.len()]);
-            tail.copy_from_slice(&from[from.len() - tail.len()..]);
-            let source = from[head.len()..].as_ptr().cast::<__m128i>();
-            vectors.iter_mut().enumerate().for_each(|(at, to)| _mm_stream_si128(to, _mm_loadu_si128(source.add(at))));
-        }
-    }
-    // SAFETY: no preconditions.
-    unsafe { _mm_sfence() };
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn stream<'a>(copies: impl Iterator<Item = &'a mut [u8]>, from: &[u8]) {
-    copies.for_each(|to| to.copy_from_slice(from));
 }
 
 fn start_of_output(largest: &Call) -> usize {

@@ -9,6 +9,7 @@ mod operation;
 mod over_mpi;
 mod over_nccl;
 mod pattern;
+mod stream;
 mod verify;
 
 pub use builtin::Builtin;
