@@ -39,11 +39,13 @@ fn tightest_room() -> (u64, Option<InForce>) {
 
 /// Refuses `job` ("sorting 5 keys") at once if it needs more host memory than is free.
 pub fn require_memory(bytes: u128, job: impl std::fmt::Display) -> Result<()> {
-    // Small jobs are not worth the reads of /proc.
-    if bytes < 16 << 20 {
+    /// Smaller jobs are not worth the reads of /proc, so as much is kept free for them.
+    const SMALL: u64 = 16 << 20;
+    if bytes < SMALL.into() {
         return Ok(());
     }
-    let (free, limit) = tightest_room();
+    let (room, limit) = tightest_room();
+    let free = room.saturating_sub(SMALL);
     if bytes > free.into() {
         let (needed, left) = (Bytes(bytes), Bytes(free.into()));
         let mut message = format!("{job} needs {bytes} bytes ({needed}) of host memory, and {free} ({left}) are free");
