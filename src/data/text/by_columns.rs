@@ -63,11 +63,8 @@ struct Cells<'a> {
 }
 
 impl Cells<'_> {
-    fn read(mut self, step: Step, plan: &Plan, parts: &mut [Part], part: usize) -> usize {
+    fn read(self, step: Step, plan: &Plan, parts: &mut [Part], part: usize) -> usize {
         let scanner = self.scanner;
-        if self.column == 0 && matches!(step, Step::Text | Step::Unread(_)) {
-            self.rows = self.passing(|word| starts_data(word, plan));
-        }
         match step {
             Step::Integer { largest, key } => self.numbers(&mut parts[part], |at| scanner.integer(at, largest, key)),
             Step::F32 => self.numbers(&mut parts[part], |at| scanner.f32(at)),
@@ -75,12 +72,8 @@ impl Cells<'_> {
             Step::Unpadded => self.numbers(&mut parts[part], |at| {
                 scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end]))
             }),
-            Step::Text => {
-                if let Some(skips) = plan.columns[self.column].skips {
-                    self.rows = self.passing(|word| !skips(word));
-                }
-                self.words(&mut parts[part])
-            }
+            Step::Text => self.words(&mut parts[part], plan),
+            Step::Unread(_) if self.column == 0 => self.rows_of_data(plan),
             Step::Unread(_) => self.rows,
             Step::WithUnit | Step::Blank | Step::Never => 0,
         }
@@ -90,6 +83,9 @@ impl Cells<'_> {
     #[inline(always)]
     fn cell(self, row: usize) -> Range<usize> {
         let (text, Range { mut start, mut end }) = (self.scanner.text, self.grid.cell(row, self.column));
+        if !self.grid.has_spaces {
+            return start..end;
+        }
         while text[start] == b' ' && start < end {
             start += 1;
         }
@@ -99,14 +95,8 @@ impl Cells<'_> {
         start..end
     }
 
-    #[inline(never)]
-    fn passing(self, test: impl Fn(&[u8]) -> bool) -> usize {
-        for row in 0..self.rows {
-            if !test(&self.scanner.text[self.cell(row)]) {
-                return row;
-            }
-        }
-        self.rows
+    fn rows_of_data(self, plan: &Plan) -> usize {
+        (0..self.rows).take_while(|&row| starts_data(&self.scanner.text[self.cell(row)], plan)).count()
     }
 
     #[inline(never)]
@@ -122,15 +112,18 @@ impl Cells<'_> {
     }
 
     #[inline(never)]
-    fn words(self, part: &mut Part) -> usize {
+    fn words(self, part: &mut Part, plan: &Plan) -> usize {
+        let skips = plan.columns[self.column].skips;
         // As a local, it can stay in registers.
         let (mut words, mut rows) = (std::mem::take(&mut part.words), 0);
         for item in self.room(&mut part.items) {
             let cell = self.cell(rows);
-            if cell.is_empty() {
+            let (onward, word) = (&self.scanner.text[cell.start..], &self.scanner.text[cell]);
+            if word.is_empty() || self.column == 0 && !starts_data(word, plan) || skips.is_some_and(|skips| skips(word))
+            {
                 break;
             }
-            let Ok(place) = words.add(&self.scanner.text[cell.start..], cell.len()) else { break };
+            let Ok(place) = words.add(onward, word.len()) else { break };
             (*item, rows) = (place.into(), rows + 1);
         }
         part.words = words;

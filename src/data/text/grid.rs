@@ -18,13 +18,15 @@ pub struct Grid {
     separator: u8,
     width: usize,
     start: usize,
+    /// Whether a cell may have spaces around it, or a CR after it.
+    pub has_spaces: bool,
     /// From `start`, where each cell starts, and last where the next row does.
     edges: [u16; STRETCH + BLOCK + ENDS_AT_ONCE],
 }
 
 impl Grid {
     pub fn new(separator: u8, width: usize) -> Self {
-        Self { separator, width, start: 0, edges: [0; _] }
+        Self { separator, width, start: 0, has_spaces: false, edges: [0; _] }
     }
 
     /// Covers rows from the start of `range` that end within it, and returns their count. It may cover none.
@@ -45,7 +47,7 @@ impl Grid {
     /// Stops at the first byte that is not plain. Returns the count of lines that end before it.
     #[inline(always)]
     fn find_edges(&mut self, text: &[u8], length: usize) -> usize {
-        let (mut lines, mut found) = (0, 1);
+        let (mut lines, mut found, mut spaces) = (0, 1, 0);
         for at in (0..length / BLOCK * BLOCK).step_by(BLOCK) {
             let (Some(block), Some(next)) = (text[at..].first_chunk(), text[at + 1..].first_chunk()) else { break };
             let (separators, line_ends) =
@@ -64,11 +66,13 @@ impl Grid {
                 }
             }
             found += count;
+            spaces |= marks(block, |byte| byte <= b' ') & !(separators | line_ends);
             lines += (line_ends & before_odd).count_ones() as usize;
             if odd != 0 {
                 break;
             }
         }
+        self.has_spaces = spaces != 0;
         if lines * self.width < found { lines } else { 0 }
     }
 
