@@ -153,11 +153,11 @@ pub trait Context<T> {
 
 impl<T, E: Into<Error>> Context<T> for Result<T, E> {
     fn with_context<D: Display>(self, what: impl FnOnce() -> D) -> Result<T> {
-        self.map_err(|cause| {
-            let mut error: Error = cause.into();
-            error.message = format!("{}: {}", what(), error.message);
+        fn prefixed(mut error: Error, what: &dyn Display) -> Error {
+            error.message = format!("{what}: {}", error.message);
             error
-        })
+        }
+        self.map_err(|cause| prefixed(cause.into(), &what()))
     }
 }
 

@@ -34,6 +34,10 @@ impl Sampler {
 
     /// Samples `once`, which does the job and returns the microseconds that it took.
     pub fn sample(&self, mut once: impl FnMut() -> Result<f64>) -> Result<Stats> {
+        self.warm_up_and_sample(&mut once)
+    }
+
+    fn warm_up_and_sample(&self, once: &mut dyn FnMut() -> Result<f64>) -> Result<Stats> {
         let start = Instant::now();
         for _ in 0..WARM_UPS.min(self.trials.unwrap_or(WARM_UPS)) {
             once()?;
@@ -62,13 +66,17 @@ impl Sampler {
 
     /// The median of a few samples of `once`: for a figure that only accompanies the main one.
     pub fn glance(mut once: impl FnMut() -> Result<f64>) -> Result<f64> {
-        let start = Instant::now();
-        let mut samples = vec![once()?];
-        while samples.len() < 5 && start.elapsed() < Duration::from_millis(200) {
-            samples.push(once()?);
-        }
-        Ok(Stats::of(samples).median_us)
+        median_of_a_few(&mut once)
     }
+}
+
+fn median_of_a_few(once: &mut dyn FnMut() -> Result<f64>) -> Result<f64> {
+    let start = Instant::now();
+    let mut samples = vec![once()?];
+    while samples.len() < 5 && start.elapsed() < Duration::from_millis(200) {
+        samples.push(once()?);
+    }
+    Ok(Stats::of(samples).median_us)
 }
 
 /// What `job` returns, and the microseconds that it took.
