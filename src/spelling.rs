@@ -48,24 +48,42 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// Escapes control characters other than tab and newline, which would drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    escaped(text, as_in_rust)
+}
+
+fn as_in_rust(control: char) -> String {
+    control.escape_default().to_string()
+}
+
+fn as_in_json(control: char) -> String {
+    format!("\\u{:04x}", u32::from(control))
+}
+
+fn escaped(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
     let drives = |c: char| c.is_control() && c != '\n' && c != '\t';
     if !text.contains(drives) {
         return text.into();
     }
-    let spelt = |c: char| if drives(c) { c.escape_default().to_string() } else { c.to_string() };
+    let spelt = |c: char| if drives(c) { escape(c) } else { c.to_string() };
     text.chars().map(spelt).collect::<String>().into()
 }
 
 /// Makes all that is written [`printable`]. Bytes that are no UTF-8 are spelt as `\xff`.
 pub struct Printable<W> {
     out: W,
+    escape: fn(char) -> String,
     /// The start of a character that the next write completes.
     unfinished: Vec<u8>,
 }
 
 impl<W> Printable<W> {
     pub fn new(out: W) -> Self {
-        Self { out, unfinished: Vec::new() }
+        Self { out, escape: as_in_rust, unfinished: Vec::new() }
+    }
+
+    /// JSON allows DEL and the controls above it in a string. Escaped so, it means the same.
+    pub fn for_json(out: W) -> Self {
+        Self { escape: as_in_json, ..Self::new(out) }
     }
 }
 
@@ -74,7 +92,7 @@ impl<W: Write> Write for Printable<W> {
         let all = [&std::mem::take(&mut self.unfinished), bytes].concat();
         let mut chunks = all.utf8_chunks().peekable();
         while let Some(chunk) = chunks.next() {
-            self.out.write_all(printable(chunk.valid()).as_bytes())?;
+            self.out.write_all(escaped(chunk.valid(), self.escape).as_bytes())?;
             match chunks.peek() {
                 Some(_) => write!(self.out, "{}", chunk.invalid().escape_ascii())?,
                 None => self.unfinished = chunk.invalid().to_vec(),

@@ -62,7 +62,11 @@ impl Ui {
 
     /// Like [`Ui::print`], for text from users' files. A terminal gets its control characters escaped.
     pub fn print_data(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        self.print(|out| if io::stdout().is_terminal() { write(&mut Printable::new(out)) } else { write(out) })
+        self.print(|out| match self.format {
+            _ if !io::stdout().is_terminal() => write(out),
+            Format::Json => write(&mut Printable::for_json(out)),
+            Format::Table | Format::Csv => write(&mut Printable::new(out)),
+        })
     }
 
     pub fn line(&self, text: impl Display) -> Result<()> {
@@ -82,7 +86,7 @@ impl Ui {
         if self.prometheus {
             return Err(no_metrics());
         }
-        self.print(|out| {
+        self.print_data(|out| {
             serde_json::to_writer(&mut *out, &value)?;
             writeln!(out)
         })

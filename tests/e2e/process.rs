@@ -157,16 +157,20 @@ fn a_report_on_a_stdin_that_does_not_block_is_waited_for() {
 fn a_terminal_gets_a_key_escaped_and_a_pipe_gets_it_whole() {
     let scratch = Scratch::new();
     scratch.write("keys.csv", "key,n\na\x1b[2J\u{9b}b,1\n");
-    for flags in ["", "--format csv", "-o /dev/stdout"] {
-        let line = format!("reduce-by-key keys.csv {flags}");
-        assert!(scratch.run(&line).ok().contains("a\x1b[2J\u{9b}b"));
+    let on_a_terminal = |line: &str| {
         let terminal = nix::pty::openpty(None, None).unwrap();
-        assert!(scratch.command(&line).stdout(terminal.slave).status().unwrap().success());
+        assert!(scratch.command(line).stdout(terminal.slave).status().unwrap().success());
         let mut shown = Vec::new();
         // A terminal ends with an error.
         let _ = File::from(terminal.master).read_to_end(&mut shown);
-        assert!(String::from_utf8(shown).unwrap().contains(r"a\u{1b}[2J\u{9b}b"), "{line}");
+        String::from_utf8(shown).unwrap()
+    };
+    for flags in ["", "--format csv", "-o /dev/stdout"] {
+        let line = format!("reduce-by-key keys.csv {flags}");
+        assert!(scratch.run(&line).ok().contains("a\x1b[2J\u{9b}b"));
+        assert!(on_a_terminal(&line).contains(r"a\u{1b}[2J\u{9b}b"), "{line}");
     }
+    assert!(on_a_terminal("reduce-by-key keys.csv --json").contains(r"a\u001b[2J\u009bb"));
 }
 
 #[test]
