@@ -210,3 +210,16 @@ fn a_markov_chain_steps_a_distribution_and_tells_of_drift() {
 fn a_cell_full_of_remarks_is_read_once() {
     gives(&format!("{},5\n", "1".repeat(100_000) + "x" + &" # ".repeat(100_000)), "warpsum t --column 2", "5", "");
 }
+
+#[test]
+fn a_row_that_may_be_cut_in_the_wrong_place_is_told_of() {
+    let by_name = format!("{SUM} --keys name --values cpus");
+    let jobs = "id|cpus|name\n1|1|a\n2|7|5 # 2\n3|7|5 # 3\n";
+    gives(jobs, &by_name, "5|14/a|1", "add --no-comments if that is part of the cell");
+    gives(jobs, &format!("{by_name} --no-comments"), "5 # 2|7/5 # 3|7/a|1", "");
+    on("id|name|cpus\n1|a|1\n2|5 # 2|7\n", &by_name).fails(2, "add --no-comments");
+    gives("name,job,cpus\nann,x,1\ncy,run,3,\n", &by_name, "ann|1/cy|3", "has more separators than the first rows");
+    gives("k,v,w\na,1,2\nk,w,v\na,2,1\n", &format!("{COUNT} --keys k"), "a|2/k|1", "a header of other columns");
+    let late = format!("k|n|v|\n{}b|x|3|4\n", "a|x|1|\n".repeat(200));
+    on(&late, "warpsum t --column v").fails(2, "this row has 4 cells, but line 1 has 3");
+}

@@ -7,6 +7,7 @@ use super::cell::{self, Kind, Misfit};
 use super::layout::Layout;
 use super::quick::ShortCuts;
 use super::rows::{BadQuote, Cell, Fault, Line, Rows, is_spreadsheet_error, lines};
+use super::sample::is_name;
 use super::tally::{Sign, Tally};
 use super::unit::Unit;
 use crate::data::dictionary::Batch;
@@ -93,8 +94,8 @@ impl<'a> Plan<'a> {
             match line {
                 Line::Row if self.is_header(&cells) => tally.count(Sign::Header, start),
                 Line::Row => {
-                    if self.swallows_rows(spelt) {
-                        tally.count(Sign::Swallowed, start);
+                    if let Some(sign) = self.doubt(spelt, &cells, rows.had_remark) {
+                        tally.count(sign, start);
                     }
                     self.store(start, &cells, parts, tally)?;
                 }
@@ -110,6 +111,27 @@ impl<'a> Plan<'a> {
         let ([first, others @ ..], [name, names @ ..]) = (cells, &self.layout.header[..]) else { return false };
         let unquoted = |marked: &'_ [u8]| marked.iter().filter(|&&byte| byte != b'"').eq(name);
         (**first == **name || first.strip_prefix(b"\xef\xbb\xbf").is_some_and(unquoted)) && others == names
+    }
+
+    /// Why a row that can be read may not mean what it is read as.
+    fn doubt(&self, spelt: &[u8], cells: &[Cell], had_remark: bool) -> Option<Sign> {
+        let Layout { header, usual_cells, syntax, looks, .. } = self.layout;
+        let last_is_word = || {
+            let kind = self.columns.get(cells.len() - 1).map(|column| column.kind);
+            matches!(kind, Some(Kind::Text | Kind::SignedKey | Kind::UnsignedKey))
+        };
+        let starts_as_header = header.len() > 1 && cells.first().is_some_and(|first| **first == *header[0]);
+        if self.swallows_rows(spelt) {
+            Some(Sign::Swallowed)
+        } else if had_remark && !syntax.delimiter.is_spaces() && last_is_word() {
+            Some(Sign::Remark)
+        } else if cells.len() > *usual_cells && looks.iter().any(|look| !look.blank && !look.numeric) {
+            Some(Sign::SpareCells)
+        } else if starts_as_header && cells.iter().all(|cell| cell.is_empty() || is_name(cell)) {
+            Some(Sign::OtherHeader)
+        } else {
+            None
+        }
     }
 
     /// Whether a row of several lines would be as many good rows, were its quotes stray.

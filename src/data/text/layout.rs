@@ -37,7 +37,8 @@ pub struct Layout {
     pub header: Vec<Vec<u8>>,
     /// For each cell of a row.
     pub looks: Vec<Look>,
-    /// The most cells that a row may have, counting empty ones at its end.
+    /// The cells that the first rows have, and the most that a row may have, counting empty ones at its end.
+    pub usual_cells: usize,
     pub most_cells: usize,
     /// The positions of the columns that count: those neither blank nor pandas' index.
     pub columns: Vec<usize>,
@@ -76,6 +77,9 @@ impl Layout {
         };
         let name = |&column: &usize| Some(String::from_utf8_lossy(names.get(column)?.trim_ascii()).into_owned());
         let may_repeat = has_header && !is_number(&first[0]);
+        // Some programs end each row with a separator, but not the header.
+        let fewest = data.iter().map(|row| row.len()).min().filter(|_| data.len() > 1);
+        let usual_cells = fewest.unwrap_or(0).max(sample.width());
         let mut layout = Self {
             syntax: sample.syntax.clone(),
             first: sample.first,
@@ -83,7 +87,8 @@ impl Layout {
             first_line: line_number(text, sample.first),
             heading,
             header: first.iter().filter(|_| may_repeat).map(|cell| cell.to_vec()).collect(),
-            most_cells: most_cells(&sample, &data, &columns),
+            usual_cells,
+            most_cells: if spare_cells_may_be_harmless(&sample, &data, &columns) { usize::MAX } else { usual_cells },
             names: columns.iter().filter_map(name).collect(),
             looks,
             columns,
@@ -183,15 +188,10 @@ fn look(sample: &Sample, data: &[&Vec<Cell>], column: usize) -> Look {
 
 /// Spare separators at the end of a line do no harm, unless the last cell may be empty: then one of them may stand
 /// inside an unquoted cell, and have shifted the rest.
-fn most_cells(sample: &Sample, data: &[&Vec<Cell>], columns: &[usize]) -> usize {
+fn spare_cells_may_be_harmless(sample: &Sample, data: &[&Vec<Cell>], columns: &[usize]) -> bool {
     let ends_empty =
         |row: &&Vec<Cell>| columns.last().and_then(|&last| row.get(last)).is_some_and(|cell| cell.is_empty());
-    if !sample.syntax.delimiter.is_slurms() && !data.iter().any(ends_empty) {
-        return usize::MAX;
-    }
-    // Some programs end each row with a separator, but not the header.
-    let fewest = data.iter().map(|row| row.len()).min().filter(|_| data.len() > 1);
-    fewest.unwrap_or(0).max(sample.width())
+    !sample.syntax.delimiter.is_slurms() && !data.iter().any(ends_empty)
 }
 
 fn refuse_title(sample: &Sample, clues: &Clues) -> Result<(), Fault> {

@@ -4,6 +4,7 @@
 //! inner loops simple, and happens at most four times a column.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::body::{Body, CHUNK};
 use super::cell::{Kind, Misfit, is_missing, is_missing_number, shown};
@@ -94,11 +95,14 @@ impl Pass {
     pub fn read(&mut self, table: &Table, progress: &dyn Progress) -> Result<usize> {
         let (window, mut end) = (table.window, table.window.text.len());
         let earlier: Vec<usize> = self.columns.iter().map(Growing::len).collect();
-        let done = |bytes: Range<usize>| {
-            progress.advance(bytes.len() as u64);
-            window.release(bytes);
-        };
+        let furthest = AtomicUsize::new(0);
         loop {
+            let read_before = furthest.load(Relaxed);
+            let done = |bytes: Range<usize>| {
+                progress.advance(bytes.end.saturating_sub(bytes.start.max(read_before)) as u64);
+                furthest.fetch_max(bytes.end, Relaxed);
+                window.release(bytes);
+            };
             let plan = self.plan(table);
             let body = Body { text: &window.text[..end], start: table.start(), chunk: CHUNK, plan: &plan, done: &done };
             let stop = match body.read(&mut self.columns) {

@@ -123,13 +123,15 @@ pub fn aligned_cells<'a>(line: &'a [u8], gaps: &[usize]) -> Option<Vec<Cell<'a>>
 pub struct Rows<'a, 's> {
     text: &'a [u8],
     pub at: usize,
+    /// Whether the last row ended in a remark.
+    pub had_remark: bool,
     syntax: &'s Syntax,
     width: Option<usize>,
 }
 
 impl<'a, 's> Rows<'a, 's> {
     pub fn new(text: &'a [u8], at: usize, syntax: &'s Syntax) -> Self {
-        Self { text, at, syntax, width: syntax.width }
+        Self { text, at, had_remark: false, syntax, width: syntax.width }
     }
 
     /// Reads the next row and returns its offset. Lines that are no rows are passed over.
@@ -194,7 +196,7 @@ impl<'a, 's> Rows<'a, 's> {
         for (text, quotes) in [(this_line, Quotes::Enclose), (this_line, Quotes::Literal), (all, Quotes::Enclose)] {
             let mut attempt = Self { text, ..*self };
             if attempt.cells(quotes, cells).is_ok() && self.width.is_none_or(|width| width == cells.len()) {
-                self.at = attempt.at;
+                (self.at, self.had_remark) = (attempt.at, attempt.had_remark);
                 return Ok(());
             }
         }
@@ -206,7 +208,8 @@ impl<'a, 's> Rows<'a, 's> {
         loop {
             cells.push(if quotes == Quotes::Enclose && self.peek() == b'"' { self.quoted()? } else { self.bare() });
             self.pass_spaces();
-            if self.at_remark() {
+            self.had_remark = self.at_remark();
+            if self.had_remark {
                 self.at = line_end(self.text, self.at);
             }
             if self.at_line_end() {

@@ -3,7 +3,7 @@
 use super::Delimiter;
 use super::cell::{is_missing_number, not_a_number, shown};
 use super::layout::Layout;
-use super::rows::{Cell, Rows};
+use super::rows::{Cell, Rows, line_end};
 use super::window::Window;
 use crate::data::Reader;
 use crate::error::Error;
@@ -64,7 +64,9 @@ impl Table<'_> {
 
     pub fn ragged(&self, row: usize, cells: usize) -> Error {
         let Layout { syntax, first_line, looks, .. } = self.layout;
-        let width = looks.len();
+        // The empty cell after a line's last separator counts only against a row that has it too.
+        let filled = looks.iter().rposition(|look| !look.blank).map_or(0, |last| last + 1);
+        let width = if cells == looks.len() { filled } else { looks.len() };
         let mut message =
             format!("the table is ragged: this row has {}, but line {first_line} has {width}", counted(cells, "cell"));
         if self.window.is_first() && self.window.is_last {
@@ -73,7 +75,11 @@ impl Table<'_> {
             message += &format!(", for a shape of {count} x {width}");
         }
         let usual = "a missing or extra cell, or a title or note without a #; --delimiter sets the separator";
+        let line = &self.window.text[row..line_end(self.window.text, row)];
         let hint = match syntax.delimiter {
+            _ if cells < width && syntax.comments && memchr::memmem::find(line, b" # ").is_some() => {
+                "add --no-comments if its ` # ` starts no remark".to_owned()
+            }
             Delimiter::Byte(b'|') if cells > width => {
                 "a cell, such as a job's name, may hold a |; give both sacct and hpcx --delimiter '^|^'".to_owned()
             }

@@ -16,6 +16,12 @@ pub enum Sign {
     Comment,
     /// A quoted cell whose lines would be good rows.
     Swallowed,
+    /// A row of names that starts as the header does, but goes on otherwise.
+    OtherHeader,
+    /// A row with more cells than the first ones have, of which the spare ones are empty.
+    SpareCells,
+    /// A text or key that may go on past what was taken for a remark.
+    Remark,
     /// A job step that loses a zero as a float.
     Step,
     /// A cell that sacct cut to its column's width.
@@ -80,6 +86,13 @@ impl Remarks {
                 Sign::Header => left_out("repeat", " of the header"),
                 Sign::Comment => warn("is left out as a comment; add --no-comments if it is a row"),
                 Sign::Swallowed => warn("opens a quote that takes in the lines below, which look like rows"),
+                Sign::OtherHeader => warn("looks like a header of other columns, but is read as data"),
+                Sign::SpareCells => warn(
+                    "has more separators than the first rows; if one is part of a cell, the later cells are misread",
+                ),
+                Sign::Remark => {
+                    warn("is cut at ` # `, as before a remark; add --no-comments if that is part of the cell")
+                }
                 Sign::Step => warn(
                     "has a number that prints without its last zero; if it is a job step, \
                      `hash --text-values` and `radix sort --rows` keep its spelling",
