@@ -38,13 +38,13 @@ impl Grid {
             #[inline(always)]
             || self.find_edges(text, length),
         );
-        let Some(edges) = self.edges.get(1..1 + rows * self.width) else { return 0 };
+        let edges = &self.edges[1..][..rows * self.width];
         // As many rows end at a line's end as there are lines, so none has another inside it.
-        let ends_line = |row: &[u16]| text.get(usize::from(row[self.width - 1]).wrapping_sub(1)) == Some(&b'\n');
+        let ends_line = |row: &[u16]| text[usize::from(row[self.width - 1]) - 1] == b'\n';
         if edges.chunks_exact(self.width).all(ends_line) { rows } else { 0 }
     }
 
-    /// Stops at the first byte that is not plain. Returns the count of lines that end before it.
+    /// Stops at the first byte that is not plain. Returns the count of lines that end before it, or 0 if they lack cells.
     #[inline(always)]
     fn find_edges(&mut self, text: &[u8], length: usize) -> usize {
         let (mut lines, mut found, mut spaces) = (0, 1, 0);

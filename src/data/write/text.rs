@@ -33,20 +33,15 @@ impl TextStyle {
     fn push_text(self, words: &Dictionary, id: u32, out: &mut Vec<u8>) {
         let is_safe = |&byte: &u8| (byte > b'"') & (byte != b',') & (byte != b';') & (byte != 0x7f);
         let starts_safe = |word: &[u8]| word.first().is_some_and(u8::is_ascii_alphanumeric);
+        let count_safe = |padded: &[u8]| usize::from(padded.iter().map(|byte| u8::from(is_safe(byte))).sum::<u8>());
+        let is_plain = |word: &[u8]| starts_safe(word) && word.iter().fold(true, |all, byte| all & is_safe(byte));
         match words.padded(id) {
             // With a length that is fixed, neither the test nor the copy is a loop.
-            Some((padded, length))
-                if starts_safe(padded)
-                    && usize::from(padded.iter().map(|byte| u8::from(is_safe(byte))).sum::<u8>()) == length =>
-            {
+            Some((padded, length)) if starts_safe(padded) && count_safe(padded) == length => {
                 out.extend_from_slice(padded);
                 out.truncate(out.len() - (padded.len() - length));
             }
-            None if starts_safe(words.bytes(id))
-                && words.bytes(id).iter().fold(true, |all, byte| all & is_safe(byte)) =>
-            {
-                out.extend_from_slice(words.bytes(id));
-            }
+            None if is_plain(words.bytes(id)) => out.extend_from_slice(words.bytes(id)),
             _ => self.push_word(words.word(id), out),
         }
     }
