@@ -30,16 +30,8 @@ pub fn bytes(seed: u64, length: usize) -> Vec<u8> {
 pub fn generate<T: Zeroable + Send>(n: usize, item: impl Fn(u64) -> T + Sync) -> Result<Vec<T>> {
     require_memory(n as u128 * size_of::<T>() as u128, format_args!("generating {n} items"))?;
     let mut items = zeroed_vec(n);
-    fill(&mut items, item);
+    parallel::fill(&mut items, |position| item(position as u64));
     Ok(items)
-}
-
-/// The same into items that exist.
-pub fn fill<T: Send>(items: &mut [T], item: impl Fn(u64) -> T + Sync) {
-    const TASK: usize = 1 << 14;
-    parallel::each(items.chunks_mut(TASK).enumerate(), |(task, items)| {
-        items.iter_mut().zip((task * TASK) as u64..).for_each(|(place, position)| *place = item(position));
-    });
 }
 
 pub fn uniform<T: Element>(n: usize, seed: u64) -> Result<Vec<T>> {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::lock;
 
 /// Calls `work` with each number below `count`.
-pub fn each_number(count: usize, work: &(dyn Fn(usize) + Sync)) {
+fn each_number(count: usize, work: &(dyn Fn(usize) + Sync)) {
     (0..count).into_par_iter().for_each(work);
 }
 
@@ -20,6 +20,14 @@ pub fn each<J: Send>(jobs: impl IntoIterator<Item = J>, work: impl Fn(J) + Sync)
     each_number(jobs.len(), &|number| {
         let job = lock(&jobs[number]).take();
         work(job.expect("each number comes once"));
+    });
+}
+
+/// Sets each item to what `item` makes of its position.
+pub fn fill<T: Send>(items: &mut [T], item: impl Fn(usize) -> T + Sync) {
+    const TASK: usize = 1 << 14;
+    each(items.chunks_mut(TASK).enumerate(), |(task, items)| {
+        items.iter_mut().zip(task * TASK..).for_each(|(place, position)| *place = item(position));
     });
 }
 

@@ -9,7 +9,6 @@ use bytemuck::zeroed_vec;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{Answers, Mode, Spec, Word};
-use crate::data::random;
 use crate::process::{self, parallel};
 
 /// With more, hashing the keys of other shards takes longer than inserting one's own.
@@ -179,8 +178,7 @@ impl<W: Word> Table<W> {
                 (*value, *found) = pair.map_or((W::default(), 0), |pair| (pair.1, 1));
             }
         });
-        random::fill(&mut answers.counts, |query| {
-            let query = query as usize;
+        parallel::fill(&mut answers.counts, |query| {
             if answers.found[query] != 0 { self.counts[answers.values[query].index()] } else { W::default() }
         });
     }

@@ -7,6 +7,7 @@ use bytemuck::{cast_slice, cast_slice_mut, zeroed_vec};
 
 use crate::data::{Column, DType, Element, Width, random, with_dtype};
 use crate::error::Result;
+use crate::process::parallel;
 
 pub trait Word: Element + Ord + Hash {
     /// Keeps the low bits.
@@ -54,7 +55,7 @@ pub fn words<W: Word>(column: &Column) -> Result<Cow<'_, [W]>> {
 /// Undoes [`words`].
 pub fn column<W: Word>(words: Vec<W>, dtype: DType) -> Column {
     fn resized<W: Word, To: Word>(words: &[W], items: &mut [To]) {
-        random::fill(items, |position| To::cut(words[position as usize].bits()));
+        parallel::fill(items, |position| To::cut(words[position].bits()));
     }
     with_dtype!(dtype, T => bytemuck::try_cast_vec::<W, T>(words).unwrap_or_else(|(_, words)| {
         let mut items: Vec<T> = zeroed_vec(words.len());

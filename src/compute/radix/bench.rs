@@ -1,13 +1,13 @@
 //! Times histograms and sorts of seeded keys, and checks their results.
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::gpu::histogram::Counter;
 use super::order::{Order, Word};
 use super::verify::{Fingerprint, bits};
 use super::{Arrays, Digit, Distribution, Shape, Sorter, histogram, sort};
 use crate::data::{DType, Element, Width, random, with_dtype};
-use crate::device::{Device, Gpu};
+use crate::device::{Device, Gpu, copy_in_parallel};
 use crate::error::{Error, Result, bail};
 use crate::process::{parallel, require_memory};
 use crate::report::Measurement;
@@ -165,11 +165,8 @@ impl<T: Element, P: Word> Trial<'_, T, P> {
 
     /// The microseconds of one sort from host memory to host memory.
     fn on_host(&mut self, device: &Device) -> Result<f64> {
-        const PIECE: usize = 1 << 18;
-        parallel::each(self.keys.chunks_mut(PIECE).zip(self.input.chunks(PIECE)), |(to, from)| {
-            to.copy_from_slice(from)
-        });
-        random::fill(&mut self.positions, P::truncate);
+        copy_in_parallel::<u8>(cast_slice_mut(&mut self.keys), cast_slice(self.input));
+        parallel::fill(&mut self.positions, |position| P::truncate(position as u64));
         let ((), us) = timed(|| sort(device, &mut self.keys, &mut self.positions, self.descending, &()))?;
         self.check().map(|()| us)
     }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::fold::{Fold, Pass, with_fold};
 use super::tree::OpenRun;
 use crate::data::{DType, Field, with_dtype};
+use crate::device::copy_in_parallel;
 use crate::error::Result;
 use crate::process::require_memory;
 
@@ -93,8 +94,7 @@ impl Cells {
         // Faulting the new pages in is most of the work, so threads share it.
         let words = (start + added.len()).div_ceil(size_of::<i128>()) - self.store.len();
         self.store.par_extend(rayon::iter::repeat_n(0, words).with_min_len(PIECE / size_of::<i128>()));
-        let pieces = self.bytes_mut()[start..].par_chunks_mut(PIECE).zip(added.par_chunks(PIECE));
-        pieces.for_each(|(to, from)| to.copy_from_slice(from));
+        copy_in_parallel(&mut self.bytes_mut()[start..], added);
         Ok(())
     }
 }

@@ -57,6 +57,11 @@ fn extent<K: Word>(keys: &[K], ordinal: impl Fn(K) -> K + Copy + Sync) -> (K, K)
             || extent_of(keys, ordinal),
         )
     };
+    extent_in_parallel(keys, extent)
+}
+
+/// That of all the keys, from what `extent` finds of each stretch.
+fn extent_in_parallel<K: Word>(keys: &[K], extent: impl Fn(&[K]) -> (K, K) + Sync) -> (K, K) {
     if keys.len() <= TASK {
         return extent(keys);
     }

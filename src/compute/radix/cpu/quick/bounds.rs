@@ -1,11 +1,10 @@
 //! What is known of a stretch of keys, and the pivot that splits it.
 
-use super::super::{TASK, extent_of, widest};
+use super::super::{TASK, extent_in_parallel, extent_of};
 use super::network;
 use super::vectors::Vectors;
 use crate::compute::radix::order::Word;
 use crate::data::random::mix;
-use crate::process::parallel;
 
 /// Keys that have been through this many lopsided partitions defeat the samples, and go to the standard library's sort.
 const MOST_LOPSIDED: u8 = 12;
@@ -110,8 +109,5 @@ fn extent<V: Vectors, K: Word>(cpu: V, keys: &[K]) -> (K, K) {
             || extent_of(keys, |key| key),
         )
     };
-    if keys.len() <= TASK {
-        return extent(keys);
-    }
-    parallel::map(keys.chunks(TASK), extent).into_iter().fold((K::MAX, K::zeroed()), widest)
+    extent_in_parallel(keys, extent)
 }
