@@ -14,6 +14,12 @@ pub fn marks(block: &Block, test: impl Fn(u8) -> bool) -> u32 {
     high_bits(flags)
 }
 
+/// The bits below the lowest of `marks`; all of them if there is none.
+#[inline(always)]
+pub fn before_first(marks: u32) -> u32 {
+    marks.wrapping_sub(1) & !marks
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 fn high_bits(flags: Block) -> u32 {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::chunk::{Part, Plan};
 use super::grid::Grid;
 use super::scanner::Scanner;
-use super::step::{Step, is_padded, starts_data};
+use super::step::{Step, starts_data};
 
 pub struct ByColumns {
     grid: Box<Grid>,
@@ -69,9 +69,7 @@ impl Cells<'_> {
             Step::Integer { largest, key } => self.numbers(&mut parts[part], |at| scanner.integer(at, largest, key)),
             Step::F32 => self.numbers(&mut parts[part], |at| scanner.f32(at)),
             Step::F64 { exact } => self.numbers(&mut parts[part], |at| scanner.f64(at, exact)),
-            Step::Unpadded => self.numbers(&mut parts[part], |at| {
-                scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end]))
-            }),
+            Step::Unpadded => self.numbers(&mut parts[part], |at| scanner.unpadded(at)),
             Step::Text => self.words(&mut parts[part], plan),
             Step::Unread(_) if self.column == 0 => self.rows_of_data(plan),
             Step::Unread(_) => self.rows,

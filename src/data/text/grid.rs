@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::block::{BLOCK, Block, marks};
+use super::block::{BLOCK, Block, before_first, marks};
 use crate::device::vectorised;
 
 /// The most bytes that a grid covers. They and their cells' ends stay in the first-level cache.
@@ -53,7 +53,7 @@ impl Grid {
             let (separators, line_ends) =
                 (marks(block, |byte| byte == self.separator), marks(block, |byte| byte == b'\n'));
             let odd = self.odd_bytes(block, next, separators, line_ends);
-            let before_odd = odd.wrapping_sub(1) & !odd;
+            let before_odd = before_first(odd);
             let mut ends = (separators | line_ends) & before_odd;
             let count = ends.count_ones() as usize;
             for edges in self.edges[found..][..BLOCK + ENDS_AT_ONCE - 1].as_chunks_mut::<ENDS_AT_ONCE>().0 {

@@ -1,6 +1,6 @@
 //! The fast paths: rows as programs write them. Any other row is left to `rows` and `cell`.
 //!
-//! Plain rows are read a column at a time, by `by_columns`. Those with quotes or padding are read here, one by one.
+//! Plain rows are read a column at a time, by `by_columns`. Others, such as those with quotes, are read here, one by one.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::by_columns::ByColumns;
 use super::chunk::{Part, Plan};
 use super::grid::STRETCH;
 use super::scanner::Scanner;
-use super::step::{Step, is_padded, starts_data};
+use super::step::{Step, starts_data};
 
 /// The bytes that are read row by row once a row was not plain, so that little is tried in vain.
 const PAUSE: usize = 4 * STRETCH;
@@ -103,7 +103,7 @@ impl ShortCuts {
                 Step::Integer { largest, key } => scanner.integer(at, largest, key)?,
                 Step::F32 => scanner.f32(at)?,
                 Step::F64 { exact } => scanner.f64(at, exact)?,
-                Step::Unpadded => scanner.f64(at, true).filter(|&(_, end)| !is_padded(&scanner.text[at..end]))?,
+                Step::Unpadded => scanner.unpadded(at)?,
                 Step::WithUnit => {
                     let (word, after) = cell(scanner, at, column, plan)?;
                     (plan.columns[column].bits(&scanner.text[word]).ok()?, after)

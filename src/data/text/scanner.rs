@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::block::{BLOCK, Block, marks};
+use super::block::{BLOCK, Block, before_first, marks};
 use super::cell::{EXACT, is_rounded};
 
 const ONES: u64 = u64::MAX / 255;
@@ -104,6 +104,13 @@ impl<'a> Scanner<'a> {
         (!doubtful).then_some((float.to_bits(), at + length))
     }
 
+    /// An exact f64, unless it ends as the job step 1001.10 does.
+    #[inline(always)]
+    pub fn unpadded(self, at: usize) -> Option<(u64, usize)> {
+        let is_padded = |number: &[u8]| matches!(number, [.., b'0'..=b'9', b'0']) && number.contains(&b'.');
+        self.f64(at, true).filter(|&(_, end)| !is_padded(&self.text[at..end]))
+    }
+
     #[inline(always)]
     pub fn f32(self, at: usize) -> Option<(u64, usize)> {
         let (float, length) = fast_float2::parse_partial::<f32, _>(&self.text[at..]).ok()?;
@@ -158,8 +165,7 @@ impl<'a> Scanner<'a> {
             let separators = marks(block, |byte| byte == self.separator);
             let odd =
                 marks(block, |byte| (byte < b' ') | (byte == b'#') | (byte == b'"') | (byte == b'[')) & !separators;
-            let before_odd = odd.wrapping_sub(1) & !odd;
-            let mut separators = separators & before_odd;
+            let mut separators = separators & before_first(odd);
             let here = separators.count_ones() as usize;
             if count + here >= most {
                 (count + 1..most).for_each(|_| separators &= separators - 1);

@@ -62,8 +62,3 @@ pub fn starts_data(word: &[u8], plan: &Plan) -> bool {
     let is_header = plan.layout.header.first().is_some_and(|name| name == word);
     word.last().is_some_and(|&last| !is_of_rule(last)) && word[0] != 0xef && !is_header
 }
-
-#[inline(always)]
-pub fn is_padded(number: &[u8]) -> bool {
-    matches!(number, [.., b'0'..=b'9', b'0']) && number.contains(&b'.')
-}
